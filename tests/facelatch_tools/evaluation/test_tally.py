@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,33 @@ def test_past_the_memory_limit_low_rates_stay_exact_and_the_rest_close(monkeypat
     rate = exact.equal_error.rejections
     assert bounded.equal_error.rejections.value == pytest.approx(rate.value, abs=0.005)
     assert rate.low < rate.value < rate.high
+
+
+def test_listed_pairs_keep_their_order_and_cost_little_memory():
+    owners = np.arange(50).repeat(2)
+    samples = [Sample(Path(), str(n), str(person)) for n, person in enumerate(owners)]
+    pairs = np.random.default_rng(0).integers(100, size=(20_000, 2))
+    listed = protocol.listed(samples, pairs.tolist())
+    tracemalloc.start()
+    result = tally.Tally(listed, owners, ["a", "b"])
+    seen = [result.add(b, np.ones((len(b.probes), 1, 2), np.float32)) for b in listed.blocks]
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    trials = tally.joined(seen)
+    assert np.array_equal(np.column_stack([trials.references, trials.probes]), pairs)
+    assert result.impostor_trials == (owners[pairs[:, 0]] != owners[pairs[:, 1]]).sum()
+    assert held < 150 * len(pairs)
+
+
+def test_many_small_blocks_cost_no_more_memory_than_a_few_large_ones():
+    result = tally.Tally(protocol.Protocol("enrolled", "", []), np.arange(2), ["a"])
+    tracemalloc.start()
+    for score in range(4000):
+        result.add(protocol.Block([(0,)], [1]), np.full((1, 1, 1), score, np.float32))
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert sorted(result.impostors(0)[0].scores) == list(range(4000))
+    assert held < 1_000_000
 
 
 def test_a_missed_probe_is_a_rejection_at_every_threshold():

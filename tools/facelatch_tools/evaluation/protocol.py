@@ -8,6 +8,7 @@ from facelatch.errors import FacelatchError
 from facelatch_tools.evaluation.dataset import Sample, by_person
 
 _REFERENCES_AT_ONCE, _PROBES_AT_ONCE, _TRIALS_AT_ONCE = 400, 32, 4000
+_PAIRS_AT_ONCE = 200
 
 Item = TypeVar("Item")
 
@@ -20,6 +21,8 @@ class Block(NamedTuple):
 
     references: Sequence[Reference]
     probes: Sequence[int]
+    #: If set, each probe meets only the reference at its own place.
+    paired: bool = False
 
 
 class Protocol(NamedTuple):
@@ -57,7 +60,10 @@ def all_pairs(samples: Sequence[Sample]) -> Protocol:
 def listed(samples: Sequence[Sample], pairs: Sequence[tuple[int, int]]) -> Protocol:
     if len({samples[first].person == samples[second].person for first, second in pairs}) < 2:
         raise FacelatchError("Error rates need pairs of one person and pairs of two; list both")
-    blocks = [Block([(reference,)], [probe]) for reference, probe in pairs]
+    blocks = [
+        Block([(reference,) for reference, _ in some], [probe for _, probe in some], paired=True)
+        for some in cut(pairs, _PAIRS_AT_ONCE)
+    ]
     return Protocol("pairs", "the listed pairs, the second image of each as the probe", blocks)
 
 

@@ -62,6 +62,9 @@ class _Scorer:
 
     def score(self, block: Block) -> Array:
         """Probes x references x matchers. NaN where a face was missed."""
+        if block.paired:
+            pairs = zip(block.references, block.probes, strict=True)
+            return np.concatenate([self.score(Block([one], [probe])) for one, probe in pairs])
         if block.references != self._references:
             people = list(map(self._spool.templates, block.references))
             self._roster = self._recogniser.roster(enumerate(people))

@@ -13,6 +13,8 @@ from facelatch.arrays import Array
 from facelatch_tools.evaluation.protocol import Block, Protocol
 
 SAMPLE, TAIL = 400_000, 150_000
+# An array costs a hundred bytes however little it holds, so small ones are joined in time.
+_MOST_PARTS = 500
 
 
 class Trials(NamedTuple):
@@ -44,7 +46,7 @@ class _Highest:
             self._keys.append(keys[high])
             self._parts.append(trials.where(high))
             self._held += len(high)
-        if self._held > 2 * self._size:
+        if self._held > 1.5 * self._size or len(self._parts) > _MOST_PARTS:
             self.trials()
 
     def trials(self) -> Trials:
@@ -77,11 +79,14 @@ class Tally:
         """Count a block's probes x references x matchers. Returns the trials that counted."""
         rows = np.array(block.probes, np.int32)
         columns = np.array([reference[0] for reference in block.references], np.int32)
-        probes, references = np.broadcast_arrays(rows[:, None], columns)
+        probes, references = np.broadcast_arrays(
+            rows[:, None], columns[:, None] if block.paired else columns
+        )
         both_ways = self.protocol.kind == "all pairs"
         counted = probes > references if both_ways else np.ones(probes.shape, bool)
         same = self.people[probes] == self.people[references]
-        for axis, samples in ((1, rows), (0, columns))[: 1 + both_ways]:
+        ranked = () if block.paired else ((1, rows), (0, columns))[: 1 + both_ways]
+        for axis, samples in ranked:
             self._mated[samples] |= (counted & same).any(axis)
             for best, side in zip(self._best, (counted & same, counted & ~same), strict=True):
                 top = np.fmax.reduce(np.where(side[..., None], scores, -np.inf), axis)
