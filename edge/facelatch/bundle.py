@@ -12,7 +12,7 @@ from typing import Literal, get_args
 from facelatch.errors import FacelatchError
 from facelatch.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 256 * 2**20
 MANIFEST = "manifest.json"
 
@@ -37,6 +37,11 @@ class Bundle:
             if sum(entry.file_size for entry in self._archive.infolist()) > MAX_BYTES:
                 raise BundleError(f"{path} unpacks to more than {MAX_BYTES >> 20} MB")
             manifest = json.loads(self._archive.read(MANIFEST))
+            if manifest["format"] in range(1, FORMAT_VERSION):
+                raise BundleError(
+                    f"{path} is a bundle for an older facelatch; export a new one and run "
+                    "facelatch models install. Everyone stays enrolled"
+                )
             if manifest["format"] != FORMAT_VERSION:
                 raise BundleError(
                     f"{path} has bundle format {manifest['format']}, and this facelatch reads "

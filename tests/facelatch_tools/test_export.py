@@ -77,8 +77,9 @@ def test_no_damage_to_a_bundle_goes_unnoticed(tmp_path):
             assert (bundle.profile, found) == ("door", parts)
 
 
-def test_a_bundle_from_a_later_release_asks_for_an_upgrade(tmp_path):
-    with zipfile.ZipFile(tmp_path / "new.bundle", "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"format": 2}))
-    with pytest.raises(BundleError, match="upgrade facelatch"):
-        Bundle(tmp_path / "new.bundle")
+@pytest.mark.parametrize(("version", "fix"), [(1, "export a new one"), (3, "upgrade facelatch")])
+def test_a_bundle_of_another_format_names_the_fix(tmp_path, version, fix):
+    with zipfile.ZipFile(tmp_path / "other.bundle", "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"format": version}))
+    with pytest.raises(BundleError, match=fix):
+        Bundle(tmp_path / "other.bundle")

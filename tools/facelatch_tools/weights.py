@@ -16,7 +16,7 @@ from facelatch.files import write_atomically
 from facelatch.matching.calibration import Calibration
 from facelatch.matching.fixed_point import read_arrays
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _GROUPS = ("ensemble", "lgbp", "sift", "cohort")
 
 
@@ -34,7 +34,8 @@ class Weights:
         try:
             arrays = read_arrays(source.read_bytes())
             if (version := int(arrays["format"])) != FORMAT_VERSION:
-                raise FacelatchError(f"{source} has weights format {version}; upgrade facelatch")
+                fix = "train again" if version < FORMAT_VERSION else "upgrade facelatch"
+                raise FacelatchError(f"{source} has weights format {version}; {fix}")
             calibrations = _group(arrays, "calibration")
             return Weights(
                 {group: _group(arrays, group) for group in _GROUPS},

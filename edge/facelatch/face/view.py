@@ -39,15 +39,27 @@ class View:
         """Whether the eyes, nose and mouth all lie inside the picture."""
         return bool(((self.points >= 0) & (self.points < self.image.shape[1::-1])).all())
 
-    def aligned(self, targets: Array, size: tuple[int, int]) -> Image:
+    def aligned(
+        self, targets: Array, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE
+    ) -> Image:
         """The picture at `size` (width, height), its five points as near `targets` as can be."""
-        return warp(self.image, similarity(self.points, targets), size)
+        return warp(self.image, similarity(self.points, targets), size, border)
 
     def cropped(self) -> "View":
-        """The face alone, small enough to keep. Templates are rebuilt from these."""
-        matrix = similarity(self.points, 2 * STANDARD_POINTS + _CROP_MARGIN)
-        image = warp(self.image, matrix, (_CROP_SIDE, _CROP_SIDE))
-        return View(image, transform(self.points, matrix))
+        """The face alone, small enough to keep. Templates are rebuilt from these.
+
+        It is not turned or filled out, so that matchers still see where the picture ended.
+        """
+        back = similarity(2 * STANDARD_POINTS + _CROP_MARGIN, self.points)
+        corners = transform(_CROP_SIDE * np.array([[0, 0], [1, 0], [0, 1], [1, 1]]), back)
+        return self.part(corners.min(axis=0), corners.max(axis=0), 1 / np.hypot(*back[0, :2]))
+
+    def part(self, low: Array, high: Array, zoom: float) -> "View":
+        """As much of the box between two (x, y) corners as lies in the picture, at `zoom`."""
+        low, high = np.clip([low, high], 0, self.image.shape[1::-1])
+        matrix = np.column_stack([zoom * np.eye(2), zoom * (0.5 - low) - 0.5])
+        width, height = np.maximum(np.rint(zoom * (high - low)), 1).astype(int).tolist()
+        return View(warp(self.image, matrix, (width, height)), transform(self.points, matrix))
 
     def mirrored(self) -> "View":
         points = self.points[[1, 0, 2, 4, 3]] * [-1, 1] + [self.image.shape[1] - 1, 0]

@@ -11,7 +11,7 @@ import numpy as np
 from facelatch.arrays import Array
 from facelatch.matching.cells import Description
 from facelatch.matching.ensemble import Ensemble
-from facelatch.matching.galleries import gallery_makers, raw_scores
+from facelatch.matching.galleries import Gallery, gallery_makers, raw_scores
 
 PART = "cohort.npz"
 #: The scores that are fused, in the order of a template's "levels".
@@ -24,20 +24,27 @@ class Cohort:
     """`stacks` holds each array of a template for many strangers; lengths differ by matcher."""
 
     def __init__(self, stacks: Mapping[str, Array], ensemble: Ensemble) -> None:
-        def strangers(count: int) -> list[list[Description]]:
-            alike = {key: stack for key, stack in stacks.items() if len(stack) >= count}
-            return [[{key: stack[row] for key, stack in alike.items()}] for row in range(count)]
-
-        self._galleries = [
-            (key, make(strangers(len(stacks[key]))))
-            for key, make in gallery_makers(ensemble).items()
-            if key in stacks
-        ]
+        self._stacks, self._makers = stacks, gallery_makers(ensemble)
+        self._built: dict[str, Gallery] = {}
+        # These serve every face, and must not be left to hold up a visit's first frame.
+        for key in stacks.keys() & {"embedding", "ensemble"}:
+            self._gallery(key)
 
     def levels(self, description: Description) -> Array:
         """For each of `SOURCES`, the mean score of the nearest strangers; NaN if it has none."""
-        scores = raw_scores(self._galleries, description)
+        used = [key for key in self._makers if key in description and key in self._stacks]
+        scores = raw_scores(((key, self._gallery(key)) for key in used), description)
         return np.array([_level(scores.get(name)) for name in SOURCES], np.float32)
+
+    def _gallery(self, key: str) -> Gallery:
+        """Built once, and only if used: the door profile has no need of LGBP or SIFT."""
+        if key not in self._built:
+            count = len(self._stacks[key])
+            alike = {name: stack for name, stack in self._stacks.items() if len(stack) >= count}
+            self._built[key] = self._makers[key](
+                [[{name: stack[row] for name, stack in alike.items()}] for row in range(count)]
+            )
+        return self._built[key]
 
 
 def person_levels(views: Sequence[Description]) -> Array:

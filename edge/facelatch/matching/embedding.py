@@ -49,7 +49,8 @@ class Embedder:
 
 
 def aligned_for_embedding(view: View) -> Image:
-    return view.aligned(STANDARD_POINTS, (STANDARD_SIDE, STANDARD_SIDE))
+    """Black beyond the picture: a smeared edge makes strangers look alike to the network."""
+    return view.aligned(STANDARD_POINTS, (STANDARD_SIDE, STANDARD_SIDE), cv2.BORDER_CONSTANT)
 
 
 def brightened(crop: Image) -> Image:

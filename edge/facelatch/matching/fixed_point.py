@@ -33,7 +33,7 @@ class Ops(Protocol):
     def concatenate(self, parts: Sequence[Value]) -> Value: ...
 
     def rescale(self, x: Value, bits: int) -> Value:
-        """`x / 2**bits`, with halves rounded up."""
+        """`x / 2**bits`, with halves rounded to even."""
 
     def total(self, x: Value, axis: int) -> Value:
         """The sum along an axis, which stays with length one."""
@@ -85,7 +85,7 @@ class IntegerOps:
         return np.concatenate(parts)
 
     def rescale(self, x: Array, bits: int) -> Value:
-        return (x + (1 << bits - 1)) >> bits
+        return (x + (x >> bits & 1) + ((1 << bits - 1) - 1)) >> bits
 
     def total(self, x: Array, axis: int) -> Value:
         return x.sum(axis, np.int32, keepdims=True)

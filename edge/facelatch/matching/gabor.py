@@ -1,5 +1,7 @@
 """Forty Gabor filters in integers (Chen et al., eqs. 3 and 4)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from facelatch.arrays import Array
@@ -12,45 +14,61 @@ FILTERS = SCALES * ORIENTATIONS
 K_MAX, SPACING, SIGMA = np.pi / 2, np.sqrt(2), 1.2 * np.pi
 
 #: Responses have this many binary places, and each part of one is clipped to `PART_LIMIT`.
-FRACTION_BITS, PART_LIMIT = 4, 511
+FRACTION_BITS, PART_LIMIT = 4, 255
 MAX_ENERGY = 2 * PART_LIMIT**2
 
 # Orientations past the upright one are the mirror images of those before it.
 _DISTINCT = ORIENTATIONS // 2 + 1
-_ORDER = np.array(
-    [
-        (scale + SCALES * (turn >= _DISTINCT)) * _DISTINCT + min(turn, ORIENTATIONS - turn)
-        for scale in range(SCALES)
-        for turn in range(ORIENTATIONS)
-    ]
-)
+# ONNX Runtime is several times quicker at this product than at a sum down two rows.
+_ADD_BOTH = np.ones((1, 2), np.int16)
 
 
-def energies(ops: Ops, image: Value, constants: Constants) -> Value:
-    """Squared magnitudes of a lighting-normalised face: 40 x rows x columns, scale by scale."""
-    across, down = constants["gabor_across"], constants["gabor_down"]
-    parts = waves.responses(ops, image, across, down, FRACTION_BITS)
-    parts = ops.clip(parts, -PART_LIMIT, PART_LIMIT)
-    squares = ops.reshape(ops.multiply(parts, parts), (-1, down.shape[2], across.shape[3]))
-    return ops.add(ops.rows(squares, _ORDER), ops.rows(squares, _ORDER + 2 * SCALES * _DISTINCT))
+class Bank:
+    """Every orientation of some scales, at the centre of each `stride` x `stride` cell.
 
-
-def design(stride: int, sigma: float = SIGMA) -> dict[str, Array]:
-    """Kernels that filter at the centre of each `stride` x `stride` cell of the face.
-
-    The constant in eq. 3 is left out: it is under a thousandth, and the face has no mean left.
+    Kernels are `side` pixels square, and see the face mirrored beyond its edges.
     """
-    frequency = np.repeat(K_MAX / SPACING ** np.arange(SCALES), _DISTINCT)[:, None, None]
-    angle = np.tile(np.pi * np.arange(_DISTINCT) / ORIENTATIONS, SCALES)[:, None, None]
-    spread = sigma / frequency
 
-    def kernels(length: int, share: Array) -> Array:
-        offsets = np.arange((stride - 1) / 2, length, stride)[:, None] - np.arange(length)
+    def __init__(
+        self, name: str, scales: Sequence[int], stride: int, side: int, sigma: float = SIGMA
+    ) -> None:
+        self.name, self.scales, self.stride, self.side = name, scales, stride, side
+        self.sigma = sigma
+        self._strips = self._covered(HEIGHT).T.ravel()
+        turn, count = np.arange(ORIENTATIONS), len(scales)
+        block = np.arange(count)[:, None] + count * (turn >= _DISTINCT)
+        #: Which of the maps in `energies` is each filter's, scale by scale.
+        self.order = (block * _DISTINCT + np.minimum(turn, ORIENTATIONS - turn)).ravel()
+        samples = HEIGHT * WIDTH // stride**2
+        #: The length of `energies`, and where each filter's samples are in it, row by row.
+        self.size = 2 * count * _DISTINCT * samples
+        self.places = self.order[:, None] * samples + np.arange(samples)
+
+    def energies(self, ops: Ops, image: Value, constants: Constants) -> Value:
+        """Squared magnitudes of a lighting-normalised face, as one flat run of maps."""
+        strips = ops.reshape(ops.rows(image, self._strips), (self.side, -1))
+        down, across = constants[f"{self.name}_down"], constants[f"{self.name}_across"]
+        parts = waves.responses(ops, strips, down, across, FRACTION_BITS)
+        parts = ops.reshape(ops.clip(parts, -PART_LIMIT, PART_LIMIT), (2, -1))
+        return ops.reshape(ops.matmul(_ADD_BOTH, ops.multiply(parts, parts)), (-1,))
+
+    def design(self) -> dict[str, Array]:
+        """The constant in eq. 3 is left out: it is under a hundredth, and the face has no mean."""
+        frequency = np.repeat(K_MAX / SPACING ** np.array(self.scales), _DISTINCT)[:, None]
+        angle = np.tile(np.pi * np.arange(_DISTINCT) / ORIENTATIONS, len(self.scales))[:, None]
+        spread, offsets = self.sigma / frequency, (self.side - 1) / 2 - np.arange(self.side)
         window = np.exp(-(offsets**2) / (2 * spread**2)) / (np.sqrt(2 * np.pi) * spread)
-        phase = frequency * share * offsets
-        return quantised(2**waves.KERNEL_BITS * window * [np.cos(phase), np.sin(phase)])
 
-    return {
-        "gabor_across": kernels(WIDTH, np.cos(angle)).transpose(3, 0, 1, 2).copy(),
-        "gabor_down": kernels(HEIGHT, np.sin(angle)),
-    }
+        def kernels(share: Array) -> Array:
+            phase = frequency * share * offsets
+            return quantised(2**waves.KERNEL_BITS * window * [np.cos(phase), np.sin(phase)])
+
+        pixels = self._covered(WIDTH)[..., None] == np.arange(WIDTH)
+        across = np.einsum("pwk,ckx->wxpc", kernels(np.cos(angle)), pixels, order="C")
+        down = kernels(np.sin(angle)).swapaxes(0, 1)[:, :, None].copy()
+        return {f"{self.name}_down": down, f"{self.name}_across": across}
+
+    def _covered(self, length: int) -> Array:
+        """For each sample along an axis, the pixels under its kernel."""
+        padded = np.pad(np.arange(length), (self.side - self.stride) // 2, "symmetric")
+        return np.lib.stride_tricks.sliding_window_view(padded, self.side)[:: self.stride]

@@ -16,14 +16,14 @@ from facelatch.matching import cells, gabor, lighting
 from facelatch.matching.cells import Description, RegionGallery
 from facelatch.matching.fixed_point import INTEGERS, Constants, Ops, Value, quantised
 
-STRIDE, SIGMA = 2, np.pi
+BANK = gabor.Bank("gabor", scales=range(gabor.SCALES), stride=2, side=40, sigma=np.pi)
 #: The side of a histogram's region, in samples of a map.
 CELL = 4
 BINS = 8
 #: Neighbour p, which has the weight 2**p, as (down, across): clockwise from the top left.
 NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 
-_ROWS, _COLUMNS = HEIGHT // STRIDE, WIDTH // STRIDE
+_ROWS, _COLUMNS = HEIGHT // BANK.stride, WIDTH // BANK.stride
 CELLS = _ROWS * _COLUMNS // CELL**2
 CELL_SIZE = gabor.FILTERS * BINS
 
@@ -45,11 +45,12 @@ _FIRST_BIN = (_CELL_OF * gabor.FILTERS + np.arange(gabor.FILTERS)[:, None, None]
 
 def maps(ops: Ops, face: Value, constants: Constants) -> Value:
     """The 40 Gabor magnitude pictures (eq. 4), squared, which changes no pattern."""
-    return gabor.energies(ops, lighting.normalise(ops, face, constants), constants)
+    energies = BANK.energies(ops, lighting.normalise(ops, face, constants), constants)
+    return ops.rows(ops.reshape(energies, (-1, _ROWS, _COLUMNS)), BANK.order)
 
 
 def design() -> dict[str, Array]:
-    return lighting.design() | gabor.design(STRIDE, SIGMA)
+    return lighting.design() | BANK.design()
 
 
 def patterns(magnitudes: Array) -> Array:

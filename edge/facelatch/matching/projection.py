@@ -10,31 +10,43 @@ from facelatch.face.frontal import HEIGHT, WIDTH
 from facelatch.matching import fourier, gabor, lighting
 from facelatch.matching.fixed_point import Constants, Ops, Value, quantised
 
-STRIDE, PATCH_SIDE = 4, 16
+#: Coarse magnitudes change slowly from place to place, so they are sampled more sparsely.
+BANKS = (
+    gabor.Bank("fine", scales=(0, 1), stride=4, side=16),
+    gabor.Bank("coarse", scales=(2, 3, 4), stride=8, side=40),
+)
+PATCH_SIDE = 16
 PATCH_GRID = (HEIGHT // PATCH_SIDE, WIDTH // PATCH_SIDE)
 PATCHES = PATCH_GRID[0] * PATCH_GRID[1]
 #: How many Fisher directions each classifier keeps. The joint one reads all the patches' outputs.
 PATCH_SIZE, JOINT_SIZE, GLOBAL_SIZE = 64, 192, 128
 #: The length that each classifier's output is scaled to.
 LENGTH = 128
-#: Root magnitudes are divided by their sum at each place plus this, so that noise stays small.
-QUIET = 150
-#: What 1 is in a feature after that division.
-SHARE_ONE = 3000
+#: A feature is this times the square root of a magnitude, in the units of `gabor.FRACTION_BITS`.
+ROOT_ONE = 8
 
-_ROOT_ONE, _SHARE_BITS = 8, 12
 _OUTPUT_LIMIT, _ENERGY_BITS, _LENGTH_BITS = 255, 9, 10
 
 
+def _patch_places() -> Array:
+    """For each patch, where its samples are among all the banks' energies."""
+    (rows, columns), start, places = PATCH_GRID, 0, []
+    for bank in BANKS:
+        side = PATCH_SIDE // bank.stride
+        cut = start + bank.places.reshape(-1, rows, side, columns, side)
+        places.append(cut.transpose(1, 3, 0, 2, 4).reshape(PATCHES, -1))
+        start += bank.size
+    return np.hstack(places).ravel()
+
+
+_PATCH_PLACES = _patch_places()
+
+
 def patch_features(ops: Ops, image: Value, constants: Constants) -> Value:
-    """The local Gabor feature sets: patches x 1 x 640, from 0 to 127."""
-    roots = ops.lookup(constants["root"], gabor.energies(ops, image, constants))
-    gain = ops.lookup(constants["share_gain"], ops.total(roots, 0))
-    shares = ops.clip(ops.rescale(ops.multiply(roots, gain), _SHARE_BITS), 0, 127)
-    rows, columns = PATCH_GRID
-    side = PATCH_SIDE // STRIDE
-    cut = ops.reshape(shares, (gabor.FILTERS, rows, side, columns, side))
-    return ops.reshape(ops.transpose(cut, (1, 3, 0, 2, 4)), (PATCHES, 1, -1))
+    """The local Gabor feature sets: patches x 1 x 352, from 0 to 127."""
+    energies = ops.concatenate([bank.energies(ops, image, constants) for bank in BANKS])
+    roots = ops.lookup(constants["root"], ops.rows(energies, _PATCH_PLACES))
+    return ops.reshape(roots, (PATCHES, 1, -1))
 
 
 def global_features(ops: Ops, image: Value, constants: Constants) -> Value:
@@ -68,15 +80,15 @@ def template(ops: Ops, face: Value, constants: Constants) -> Value:
 
 def design() -> dict[str, Array]:
     """Every constant that needs no training."""
-    root = quantised(_ROOT_ONE * np.arange(gabor.MAX_ENERGY + 1) ** 0.25, np.uint8)
-    sums = np.arange(gabor.FILTERS * int(root[-1]) + 1)
+    roots = np.minimum(ROOT_ONE * np.arange(gabor.MAX_ENERGY + 1) ** 0.25, 127)
     energy = np.arange(0, JOINT_SIZE * _OUTPUT_LIMIT**2 + 2**_ENERGY_BITS, 2**_ENERGY_BITS)
     tables = {
-        "root": root,
-        "share_gain": quantised(SHARE_ONE * 2**_SHARE_BITS / (sums + QUIET * _ROOT_ONE)),
+        "root": quantised(roots, np.uint8),
         "length_gain": quantised(LENGTH * 2**_LENGTH_BITS / np.sqrt(np.maximum(energy, 256))),
     }
-    return lighting.design() | gabor.design(STRIDE) | fourier.design() | tables
+    for bank in BANKS:
+        tables |= bank.design()
+    return lighting.design() | fourier.design() | tables
 
 
 def _seven_bits(ops: Ops, signed: Value) -> Value:

@@ -21,7 +21,7 @@ REGIONS = ("left eye", "right eye", "nose", "mouth")
 MIN_REGIONS = 2
 #: Lengths are in pixels of the frontal face at this zoom, where the eyes are 64 apart.
 ZOOM = 2
-RADIUS, SPACING, KEYPOINT_SIZE = 30, 13, 4.5
+RADIUS, SPACING, KEYPOINT_SIZE = 30, 13, 3.6
 
 
 def region_centres(points: Array) -> Array:
@@ -41,7 +41,7 @@ _CORE_PIXELS = (33, 21)
 _LEAST_CONTRAST = 0.08
 _VIEWS_AT_ONCE = 32
 _GAMMA = np.arange(1, 257, dtype=np.float32) ** lighting.GAMMA
-_SHADING_SIGMA = 6
+_SHADING_SIGMA, _WHOLE_FACE_SHARE = 3, 0.3
 
 
 class Keypoints(NamedTuple):
@@ -68,9 +68,12 @@ def keypoints(view: View) -> Keypoints:
 
 
 def _without_shading(face: Array) -> Image:
-    """Tan and Triggs's steps with a wider band, since SIFT needs the finest detail too."""
+    """The steps of `lighting`, with a narrower blur, since SIFT lives on the finest detail."""
     detail = face - cv2.GaussianBlur(face, (0, 0), _SHADING_SIGMA)
-    limited: Array = 128 + 127 * np.tanh(detail / (3 * abs(detail).mean() + 1e-3))
+    sizes = abs(detail)
+    nearby = cv2.GaussianBlur(sizes, (0, 0), ZOOM * lighting.CONTRAST_SIGMA)
+    contrast = nearby + _WHOLE_FACE_SHARE * (sizes.mean() - nearby)
+    limited: Array = 128 + 127 * np.tanh(detail / (5 * contrast + 5e-4))
     return limited.astype(np.uint8)
 
 

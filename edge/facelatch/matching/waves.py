@@ -17,17 +17,17 @@ _BETWEEN_BITS = 7
 _TO_COMPLEX = np.array([[1, 0, 0, -1], [1, 0, 0, 1], [0, 1, 1, 0], [0, -1, 1, 0]], np.int8)
 
 
-def responses(ops: Ops, image: Value, across: Array, down: Array, fraction_bits: int) -> Value:
+def responses(ops: Ops, strips: Value, down: Array, across: Array, fraction_bits: int) -> Value:
     """Real and imaginary parts, for each wave and its mirror image: 2 x 2 x waves x rows x columns.
 
-    `across` is width x 2 x waves x columns, and `down` is 2 x waves x rows x height, where the
-    axis of two holds the cosine and the sine. The result has `fraction_bits` binary places.
+    `strips` holds one or more horizontal strips of a picture, side by side. `down` is
+    waves x 2 x kernels x a strip's height, and each of its kernels gives a row for each strip.
+    `across` is waves x the picture's width x 2 x columns. An axis of two holds the cosine and the
+    sine. The result is flat, and has `fraction_bits` binary places.
     """
-    width, _, waves, columns = across.shape
-    _, _, rows, height = down.shape
-    half = ops.rescale(ops.matmul(image, across.reshape(width, -1)), _BETWEEN_BITS)
-    half = ops.transpose(ops.reshape(half, (height, 2, waves, columns)), (1, 2, 0, 3))
-    products = ops.reshape(ops.matmul(down[:, None], half), (4, -1))
-    surplus = 2 * KERNEL_BITS - _BETWEEN_BITS - fraction_bits
-    parts = ops.rescale(ops.matmul(_TO_COMPLEX, products), surplus)
-    return ops.reshape(parts, (2, 2, waves, rows, columns))
+    waves, width, _, columns = across.shape
+    half = ops.rescale(ops.matmul(down.reshape(-1, down.shape[-1]), strips), _BETWEEN_BITS)
+    products = ops.matmul(ops.reshape(half, (waves, -1, width)), across.reshape(waves, width, -1))
+    products = ops.transpose(ops.reshape(products, (waves, 2, -1, 2, columns)), (1, 3, 0, 2, 4))
+    parts = ops.matmul(_TO_COMPLEX, ops.reshape(products, (4, -1)))
+    return ops.reshape(ops.rescale(parts, 2 * KERNEL_BITS - _BETWEEN_BITS - fraction_bits), (-1,))

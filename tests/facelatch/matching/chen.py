@@ -1,41 +1,39 @@
 """Chen et al.'s ensemble, straight from the equations and in floating point."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from facelatch.matching import fourier, gabor, projection
 
 M, N = 64, 80
-X, Y = (axis.ravel() for axis in np.meshgrid(np.arange(M), np.arange(N)))
 
 
-def tan_triggs(faces):
-    def blurred(images, sigma):
-        window = np.exp(-((X[:, None] - X) ** 2 + (Y[:, None] - Y) ** 2) / np.float32(2 * sigma**2))
-        window[window < 1e-9] = 0
-        return images @ window / window.sum(axis=0)
+def evenly_lit(faces):
+    def gaussian(length, sigma):
+        weights = np.exp(-((np.arange(length)[:, None] - np.arange(length)) ** 2) / (2 * sigma**2))
+        return weights / weights.sum(axis=1, keepdims=True)
 
-    images = (faces.reshape(len(faces), -1) + np.float32(1)) ** 0.2
-    images = blurred(images, 1) - blurred(images, 2)
-    images /= np.mean(abs(images) ** 0.1, axis=1, keepdims=True) ** 10
-    images /= np.mean(np.minimum(10, abs(images)) ** 0.1, axis=1, keepdims=True) ** 10
-    return (127 * np.tanh(images / 10)).astype(np.float32)
+    bright = 2047 * ((faces + 1.0) ** 0.1 - 1) / (256**0.1 - 1)
+    detail = (bright - gaussian(N, 2) @ bright @ gaussian(M, 2).T).clip(-255, 255)
+    down, across = (gaussian(length, 4) * (1 - length / 256) + 1 / 256 for length in (N, M))
+    return (20 * detail / (down @ abs(detail) @ across.T + 6)).clip(-127, 127).astype(np.float32)
 
 
-def gabor_magnitudes(images):
-    """Eqs. 3 and 4 at the centre of each 4 x 4 cell, divided by the kernel's gain of 2 pi."""
-    across, down = np.arange(1.5, M, 4), np.arange(1.5, N, 4)
-    x, y = (at.reshape(-1, 1) for at in np.meshgrid(across, down))
-    x, y, sigma = (x - X).astype(np.float32), (y - Y).astype(np.float32), float(gabor.SIGMA)
-    maps = []
-    for v in range(5):
+def gabor_magnitudes(images, scales, stride, side, sigma=1.2 * np.pi):
+    """Eqs. 3 and 4 at the centre of each cell, divided by the kernel's gain of 2 pi."""
+    margin = (side - stride) // 2
+    padded = np.pad(images, [(0, 0), (margin, margin), (margin, margin)], "symmetric")
+    windows = sliding_window_view(padded, (side, side), axis=(1, 2))[:, ::stride, ::stride]
+    y, x = (side - 1) / 2 - np.indices((side, side))
+    kernels = []
+    for v in scales:
         k = np.pi / 2 / 2 ** (v / 2)
         window = k**2 / sigma**2 * np.exp(-(k**2) * (x**2 + y**2) / (2 * sigma**2))
-        window[window < 1e-9] = 0
         for u in range(8):
-            phase = k * (float(np.cos(u * np.pi / 8)) * x + float(np.sin(u * np.pi / 8)) * y)
-            real = window * (np.cos(phase) - float(np.exp(-(sigma**2) / 2)))
-            maps.append(np.hypot(images @ real.T, images @ (window * np.sin(phase)).T))
-    return np.stack(maps, axis=1).reshape(len(images), 40, 20, 16) / (2 * np.pi)
+            phase = k * (np.cos(u * np.pi / 8) * x + np.sin(u * np.pi / 8) * y)
+            kernels.append(window * (np.exp(1j * phase) - np.exp(-(sigma**2) / 2)))
+    flat = np.array(kernels, np.complex64)
+    return np.array([abs(np.tensordot(flat, w, [(1, 2), (2, 3)])) for w in windows]) / (2 * np.pi)
 
 
 def fourier_band(images):
@@ -49,13 +47,21 @@ def fourier_band(images):
 
 def feature_sets(faces):
     """The N local sets and the global one, on the scale of the integer features."""
-    images = tan_triggs(faces)
-    roots = np.sqrt(gabor_magnitudes(images) * 2**gabor.FRACTION_BITS)
-    shares = projection.SHARE_ONE * roots / (roots.sum(axis=1, keepdims=True) + projection.QUIET)
+    images = evenly_lit(faces)
+    fine, coarse = (
+        projection.ROOT_ONE * np.sqrt(gabor_magnitudes(images, *bank) * 2**gabor.FRACTION_BITS)
+        for bank in (([0, 1], 4, 16), ([2, 3, 4], 8, 40))
+    )
     patches = [
-        shares[:, :, row : row + 4, column : column + 4].reshape(len(faces), -1)
-        for row in range(0, 20, 4)
-        for column in range(0, 16, 4)
+        np.hstack(
+            [
+                maps[:, :, n * row : n * row + n, n * column : n * column + n].reshape(
+                    len(faces), -1
+                )
+                for maps, n in ((fine, 4), (coarse, 2))
+            ]
+        )
+        for row, column in np.ndindex(5, 4)
     ]
     return patches, fourier_band(images) * 2**fourier.FRACTION_BITS + 64
 

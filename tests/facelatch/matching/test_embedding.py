@@ -3,7 +3,13 @@ import pytest
 
 from facelatch.face.finder import FaceFinder
 from facelatch.face.view import View
-from facelatch.matching.embedding import VARIANTS, Embedder, brightened, fastest_variant
+from facelatch.matching.embedding import (
+    VARIANTS,
+    Embedder,
+    aligned_for_embedding,
+    brightened,
+    fastest_variant,
+)
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +30,18 @@ def test_templates_of_one_variant_serve_the_other(door_bundle, faces, variant):
 def test_a_face_in_a_tenth_of_the_light_is_still_itself(door_bundle, faces):
     embedder, face = Embedder(door_bundle), faces[0]
     assert embedder.embed(View(face.image // 10, face.points)) @ embedder.embed(face) > 0.95
+
+
+def test_a_tight_picture_is_black_beyond_its_edges_and_so_is_its_stored_crop(door_bundle, faces):
+    face = faces[0]
+    tight = face.part(face.points.min(axis=0) - 12, face.points.max(axis=0) + 12, zoom=2)
+    stored = View.from_bytes(tight.cropped().to_bytes())
+    for view in (tight, stored):
+        crop = aligned_for_embedding(view)
+        assert not crop[:20].any()
+        assert crop[50:90, 40:70].all()
+    embedder = Embedder(door_bundle)
+    assert embedder.embed(stored) @ embedder.embed(tight) > 0.97
 
 
 def test_a_well_lit_face_is_left_as_it_is():

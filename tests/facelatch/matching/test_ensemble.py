@@ -3,7 +3,7 @@ import pytest
 
 from facelatch.face.frontal import HEIGHT, WIDTH, frontal
 from facelatch.face.photo import people_in
-from facelatch.matching import fourier, gabor, lighting, projection
+from facelatch.matching import fourier, gabor, lgbp, lighting, projection
 from facelatch.matching.ensemble import unit_parts
 from facelatch.matching.fixed_point import INTEGERS, read_arrays
 from facelatch.recogniser import Recogniser
@@ -50,13 +50,24 @@ def harsh_pictures():
 
 def test_each_integer_stage_follows_its_equations(faces, constants):
     images = np.array([lighting.normalise(INTEGERS, face, constants) for face in faces])
-    assert relative_error(images, chen.tan_triggs(faces)) < 0.03
-    rows = images.reshape(len(faces), -1).astype(np.float32)
-    energies = np.array([gabor.energies(INTEGERS, image, constants) for image in images])
-    magnitudes = np.sqrt(energies) / 2**gabor.FRACTION_BITS
-    assert relative_error(magnitudes, chen.gabor_magnitudes(rows)) < 0.04
+    assert relative_error(images, chen.evenly_lit(faces)) < 0.04
+    rows = images.astype(np.float32)
+    for bank in (*projection.BANKS, lgbp.BANK):
+        energies = np.array([bank.energies(INTEGERS, image, bank.design()) for image in images[:9]])
+        magnitudes = np.sqrt(energies[:, bank.places]) / 2**gabor.FRACTION_BITS
+        exact = chen.gabor_magnitudes(rows[:9], bank.scales, bank.stride, bank.side, bank.sigma)
+        assert relative_error(magnitudes, exact) < 0.02
     band = np.array([fourier.low_band(INTEGERS, image, constants) for image in images])
     assert relative_error(band / 2**fourier.FRACTION_BITS, chen.fourier_band(rows)) < 0.04
+
+
+def test_detail_in_a_shadow_counts_nearly_as_much_as_in_the_light(faces, constants):
+    shaded = np.rint(faces * np.where(np.arange(WIDTH) < WIDTH / 2, 0.15, 1)).astype(np.uint8)
+    lit, dim = (
+        np.array([lighting.normalise(INTEGERS, face, constants)[:, :20] for face in some])
+        for some in (faces, shaded)
+    )
+    assert relative_error(dim, lit) < 0.35
 
 
 @pytest.mark.parametrize("runtime", ["onnx", "numpy"])

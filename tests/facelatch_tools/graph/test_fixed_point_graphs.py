@@ -25,6 +25,7 @@ STEPS = {
     "lookup": lambda ops, x, c: ops.lookup(c["table"], ops.clip(x, 0, 299)),
     "total": lambda ops, x, c: ops.add(x, ops.total(x, 0)),
     "transpose": lambda ops, x, c: ops.transpose(x, (1, 0)),
+    "picks": lambda ops, x, c: ops.reshape(ops.rows(ops.reshape(x, (-1,)), c["picks"]), SHAPE),
     "rows": lambda ops, x, c: ops.rows(ops.concatenate([x, x]), np.array([7, 1, 1, 4, 11, 0])),
 }
 
@@ -37,6 +38,7 @@ def test_any_accepted_computation_is_exact_and_inside_its_bounds(steps, seed):
         "matrix": random.integers(-40, 40, SHAPE, np.int16),
         "bytes": random.choice([-128, 127], SHAPE).astype(np.int8),
         "table": random.integers(-999, 999, 300, np.int16),
+        "picks": random.integers(36, size=36),
     }
 
     def computation(ops, x, constants):
@@ -67,13 +69,19 @@ def test_no_face_can_overflow_the_shipped_ensemble():
 
 @pytest.mark.parametrize(
     ("name", "change"),
-    [("gabor_down", lambda kernel: kernel * 8), ("root", lambda table: table[:-1])],
+    [("fine_down", lambda kernel: kernel * 8), ("root", lambda table: table[:-1])],
 )
 def test_the_proof_fails_for_constants_that_could_overflow(name, change):
     constants = projection.design() | Weights.load().groups["ensemble"]
     constants[name] = change(constants[name])
     with pytest.raises(OverflowError):
         projection.template(BoundsOps(), any_picture((HEIGHT, WIDTH)), constants)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 7, 16])
+def test_rescaling_takes_halves_to_the_even_side(bits):
+    values = (np.arange(-9, 10)[:, None] * 2 ** (bits - 1) + [-1, 0, 1]).astype(np.int32)
+    assert np.array_equal(INTEGERS.rescale(values, bits), np.rint(values / 2**bits))
 
 
 def test_sums_that_cancel_still_count_in_full():

@@ -69,4 +69,4 @@ def test_the_study_fills_every_table_of_the_manual(shared, door_bundle, tmp_path
     assert result.exit_code == 0, result.output
     filled = page.read_text("utf-8")
     assert filled.count("\n| ---") == len(TABLES)
-    assert re.search(r"\| ORL +\| 0 of 12 +\| 0 of 6 ", filled)
+    assert re.search(r"\| ORL +\| 0\.\d{3} +\| 0 of 12 +\| 0 of 6 ", filled)

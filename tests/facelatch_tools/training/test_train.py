@@ -6,13 +6,15 @@ import pytest
 from click.testing import CliRunner
 
 from facelatch.face.photo import people_in
+from facelatch.matching.calibration import Source
 from facelatch.recogniser import Recogniser
 from facelatch_tools.evaluation.metrics import equal_error_rate
 from facelatch_tools.export import export
 from facelatch_tools.main import main
-from facelatch_tools.training.calibrate import fit_tail, supported_roster
+from facelatch_tools.training.calibrate import fit_tail, supported_roster, worst_tail
 from facelatch_tools.training.fisher import fit_fisher
 from facelatch_tools.training.split import Role, role
+from facelatch_tools.training.trials import Trials
 
 
 def test_fisher_finds_what_tells_people_apart_under_larger_noise():
@@ -41,6 +43,14 @@ def test_the_tail_fit_is_right_for_a_slow_tail_and_cautious_for_a_quick_one():
     assert start + 7 * step == pytest.approx(7 * np.log(10), rel=0.05)
     start, step = fit_tail(random.normal(size=1_000_000))
     assert start + 7 * step > 5.199
+
+
+def test_the_threshold_holds_in_the_worst_scene_where_every_stranger_is_of_one_kind():
+    random = np.random.default_rng(0)
+    alike, unlike = random.exponential(0.04, 400_000), random.exponential(0.01, 600_000)
+    scenes = [Trials({}, {"a": scores}) for scores in (unlike, np.concatenate([alike, unlike]))]
+    start, step = worst_tail(scenes, {"a": Source(low=0, high=1, reliability=1)})
+    assert (alike > start + 3 * step).mean() == pytest.approx(1e-3, rel=0.2)
 
 
 def test_few_comparisons_vouch_for_nobody():

@@ -37,6 +37,8 @@ class Decision(NamedTuple):
     #: The number of the person it was accepted as.
     accepted: int | None
     reason: Reason
+    #: The best score against anyone enrolled; 0 if the photo was not judged.
+    score: float
 
 
 class OpenSet(NamedTuple):
@@ -54,6 +56,9 @@ class OpenSet(NamedTuple):
         tried = [decision for decision in self.decisions if decision.member == members]
         people = self.faces.people[[decision.sample for decision in tried]]
         return share(people, np.array([self.is_wrong(decision) for decision in tried]))
+
+    def highest_stranger(self) -> float:
+        return max((d.score for d in self.decisions if not d.member), default=0.0)
 
     def is_wrong(self, decision: Decision) -> bool:
         return decision.accepted not in (None, self.faces.people[decision.sample])
@@ -95,11 +100,11 @@ def decide(faces: Faces, members: Enrolled, count: int) -> list[Decision]:
     answers = dict(zip(judged, chain.from_iterable(runs), strict=True))
     decisions = []
     for number in tried:
-        accepted, reason = answers.get(number) or (None, faces.refused[number])
+        accepted, reason, score = answers.get(number) or (None, faces.refused[number], 0.0)
         person = faces.people[number]
         if accepted is None and person in members and not members[person]:
             reason = Reason.NO_USABLE_PHOTO
-        decisions.append(Decision(number, person in members, accepted, reason))
+        decisions.append(Decision(number, person in members, accepted, reason, score))
     return decisions
 
 
@@ -108,9 +113,9 @@ class _Door:
         self._spool = spool
         self._roster = open_recogniser(bundle).roster(members.items())
 
-    def answers(self, samples: Sequence[int]) -> list[tuple[int | None, Reason]]:
+    def answers(self, samples: Sequence[int]) -> list[tuple[int | None, Reason, float]]:
         matches = map(self._roster.match, self._spool.templates(samples))
-        return [(match.person, match.reason) for match in matches]
+        return [(match.person, match.reason, match.score) for match in matches]
 
 
 def _enrol(recogniser: Recogniser, samples: Sequence[Sample]) -> list[bytes]:

@@ -88,7 +88,7 @@ class BoundsOps:
         return Interval(np.concatenate(lows), np.concatenate(highs))
 
     def rescale(self, x: Value, bits: int) -> Value:
-        return self.add(x, np.array(1 << bits - 1)).map(lambda side: side // 2**bits)
+        return x.map(lambda side: np.rint(side / 2**bits))
 
     def total(self, x: Value, axis: int) -> Value:
         reach = x.size.sum(axis)

@@ -90,7 +90,7 @@ class OnnxOps:
 
     def rescale(self, x: Value, bits: int) -> Value:
         scaled = self.node("Mul", x.name, np.float32(2.0**-bits))
-        name = self.node("Floor", self.node("Add", scaled, np.float32(0.5)))
+        name = self.node("Round", scaled)
         return Tensor(name, self._bounds.rescale(x.bounds, bits))
 
     def total(self, x: Value, axis: int) -> Value:
@@ -105,7 +105,8 @@ class OnnxOps:
         return Tensor(name, self._bounds.lookup(table, x.bounds))
 
     def rows(self, x: Value, chosen: Array) -> Value:
-        name = self.node("Gather", x.name, chosen.astype(np.int64))
+        operator = "GatherElements" if x.bounds.low.ndim == 1 else "Gather"
+        name = self.node(operator, x.name, chosen.astype(np.int32))
         return Tensor(name, self._bounds.rows(x.bounds, chosen))
 
     def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:

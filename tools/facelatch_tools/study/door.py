@@ -20,7 +20,14 @@ PHOTOS = {"orl": 3, "nuaa": 3, "london": 1, "yale_b": 3}
 ROSTERS = (5, 50, 200)
 LAMP_LIMIT = 70
 
-_HEADER = ["Strangers accepted", "Members misnamed", "Members refused", "Refused, %", "Why"]
+_HEADER = [
+    "Highest stranger",
+    "Strangers accepted",
+    "Members misnamed",
+    "Members refused",
+    "Refused, %",
+    "Why",
+]
 _LISTED_PAIRS = 10
 
 
@@ -112,7 +119,8 @@ def rosters(study: Study) -> Table:
 def _outcomes(result: OpenSet) -> list[str]:
     refused = result.refused()
     wrong = (result.wrongly_accepted(members).counted for members in (False, True))
-    return [*wrong, refused.counted, str(refused), reason_counts(result.reasons())]
+    highest = f"{result.highest_stranger():.3f}"
+    return [highest, *wrong, refused.counted, str(refused), reason_counts(result.reasons())]
 
 
 def _part(result: OpenSet, samples: Container[int]) -> OpenSet:

@@ -19,6 +19,9 @@ _WEIGHED_AT = {"sift_ds": 1e-2, "classic": 1e-3, "door": 1e-4}
 _SAME_PERSON_DECADES = {"classic": 2.5, "door": 4.0}
 # The tail is fitted between these ranks. Above them, a few wrong labels would decide it.
 _TAIL_RANKS = (30, 1000)
+# High scores come from strangers of one sex and ethnic group. Those are taken to be this share of
+# the calibration's pairs, and at a door they may be everyone.
+_ALIKE_SHARE = 0.4
 _CONFLICT_QUANTILE = 0.999
 _ROSTER_STEPS = (0, 10, 20, 50, 100, 200)
 # A roster is supported while its threshold is at most this far past what the counts can show.
@@ -52,7 +55,7 @@ def calibrate(
     )
 
     def for_profile(profile: str) -> Calibration:
-        start, step = _worst_tail(list(trials.values()), fusions[profile])
+        start, step = worst_tail(list(trials.values()), fusions[profile])
         return Calibration(
             profile=profile,
             local_weights=local_weights,
@@ -86,10 +89,12 @@ def supported_roster(comparisons: int) -> int:
     return max(size for size in _ROSTER_STEPS if size * TRIES_PER_VISIT * least_rate <= AIM)
 
 
-def _worst_tail(trials: Sequence[Trials], sources: Mapping[str, Source]) -> tuple[float, float]:
+def worst_tail(trials: Sequence[Trials], sources: Mapping[str, Source]) -> tuple[float, float]:
+    """`fit_tail` in the worst scene, for strangers who are all of the member's own kind."""
     decades = np.log10(HOUSEHOLD * TRIES_PER_VISIT / AIM)
     tails = (fit_tail(fuse(scene.impostor, sources).mass.genuine) for scene in trials)
-    return max(tails, key=lambda tail: tail[0] + decades * tail[1])
+    start, step = max(tails, key=lambda tail: tail[0] + decades * tail[1])
+    return start - step * float(np.log10(_ALIKE_SHARE)), step
 
 
 def _most_conflict(trials: Sequence[Trials], sources: Mapping[str, Source], good: float) -> float:

@@ -42,12 +42,12 @@ def fit_sift(views: Iterable[View], people: Array) -> dict[str, Array]:
     centred = descriptors[some].astype(np.int16) - mean_face
     # A class is one keypoint of one person.
     classes = people[some, None] * sift.KEYPOINTS + np.arange(sift.KEYPOINTS)
-    shared = fit_fisher(centred.reshape(-1, 128), classes.ravel(), 32, 0.1).directions
+    shared = fit_fisher(centred.reshape(-1, 128), classes.ravel(), 32, 0.1)
     by_keypoint = descriptors.reshape(len(descriptors), sift.KEYPOINTS, -1)
     return _fit_rounds(by_keypoint, people, SIFT) | {
         "mean_face": mean_face,
         "least_typicality": np.quantile(typicality, COVERED_SHARE, axis=0).astype(np.float32),
-        "shared_directions": quantised(shared * 127 / abs(shared).max(), np.int8),
+        "shared_directions": shared.in_integers()[0],
     }
 
 
@@ -75,10 +75,9 @@ def _fit_round(
     size = min(size, len(np.unique(people)) - 1)
     directions, offsets, projected = [], [], []
     for part in features.swapaxes(0, 1):
-        fisher = fit_fisher(part, people, size, shrinkage)
-        matrix = np.rint(fisher.directions * 127 / abs(fisher.directions).max())
-        directions.append(matrix.T.astype(np.int8))
-        offsets.append(quantised(fisher.mean @ matrix, np.int32))
-        projected.append(cells.to_length(part.astype(np.float32) @ matrix - offsets[-1]))
+        matrix, offset = fit_fisher(part, people, size, shrinkage).in_integers()
+        directions.append(matrix.T)
+        offsets.append(offset)
+        projected.append(cells.to_length(part.astype(np.float32) @ matrix - offset))
     weights = {f"{name}_directions": np.array(directions), f"{name}_offsets": np.array(offsets)}
     return weights, np.stack(projected, axis=1)

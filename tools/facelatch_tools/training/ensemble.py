@@ -8,7 +8,7 @@ from facelatch.arrays import Array
 from facelatch.face.frontal import HEIGHT, WIDTH, frontal
 from facelatch.face.view import View
 from facelatch.matching import fourier, lighting, projection
-from facelatch.matching.fixed_point import INTEGERS, Constants, Ops, Value, quantised
+from facelatch.matching.fixed_point import INTEGERS, Constants, Ops, Value
 from facelatch.runtime import OnnxModel
 from facelatch_tools.graph.onnx_ops import to_onnx
 from facelatch_tools.training.fisher import Fisher, fit_fisher
@@ -64,17 +64,13 @@ def _features(ops: Ops, face: Value, constants: Constants) -> Value:
 
 
 def _quantise(name: str, fishers: list[Fisher], parts: Array) -> dict[str, Array]:
-    """One scale for each classifier, so that its cosines stay as they were."""
-    directions = np.array([f.directions for f in fishers])
-    spreads = np.array([f.project(part[::8]).std() for f, part in zip(fishers, parts, strict=True)])
-    scales = 127 / abs(directions).max(axis=(1, 2))
-    matrices = quantised(directions * scales[:, None, None], np.int8)
-    offsets = quantised(np.array([f.mean for f in fishers])[:, None] @ matrices, np.int32)
-    shift = max(round(float(np.log2(np.median(spreads * scales) / _OUTPUT_SPREAD))), 1)
+    matrices, offsets = map(np.array, zip(*(f.in_integers() for f in fishers), strict=True))
+    spreads = [f.scale * f.project(part[::8]).std() for f, part in zip(fishers, parts, strict=True)]
+    shift = max(round(float(np.log2(np.median(spreads) / _OUTPUT_SPREAD))), 1)
     # A lone matrix has no leading axis, which lets ONNX Runtime pack it once.
     lone = len(fishers) == 1
     return {
         f"{name}_directions": matrices[0] if lone else matrices,
-        f"{name}_offset": offsets[0] if lone else offsets,
+        f"{name}_offset": offsets if lone else offsets[:, None],
         f"{name}_shift": np.array(shift),
     }

@@ -7,6 +7,7 @@ import scipy.linalg
 import scipy.sparse
 
 from facelatch.arrays import Array
+from facelatch.matching.fixed_point import quantised
 
 _BATCH = 4096
 
@@ -19,6 +20,16 @@ class Fisher(NamedTuple):
     def project(self, features: Array) -> Array:
         projected: Array = (features.astype(np.float32) - self.mean) @ self.directions
         return projected
+
+    @property
+    def scale(self) -> float:
+        """What takes the directions to 8 bits. One serves them all, so that cosines are kept."""
+        return float(127 / abs(self.directions).max())
+
+    def in_integers(self) -> tuple[Array, Array]:
+        """The 8-bit directions, and what they make of the mean."""
+        matrix = quantised(self.directions * self.scale, np.int8)
+        return matrix, quantised(self.mean @ matrix, np.int32)
 
 
 def fit_fisher(features: Array, people: Array, size: int, shrinkage: float) -> Fisher:

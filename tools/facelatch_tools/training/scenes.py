@@ -13,7 +13,7 @@ import numpy as np
 
 from facelatch.bundle import Bundle
 from facelatch.face.quality import assess
-from facelatch.face.view import View, transform, warp
+from facelatch.face.view import View
 from facelatch.matching.matchers import Matchers
 from facelatch.matching.template import Template
 from facelatch_tools.training.relight import Lamps
@@ -63,12 +63,10 @@ def describe_scenes(
 
 
 def _through(camera: Camera, view: View) -> View:
-    zoom = camera.eye_distance / view.eye_distance
-    reach = camera.room * camera.eye_distance
-    low, high = zoom * view.points.min(axis=0) - reach, zoom * view.points.max(axis=0) + reach
-    matrix = np.column_stack([zoom * np.eye(2), -low])
-    width, height = (high - low).astype(int).tolist()
-    image = cv2.convertScaleAbs(warp(view.image, matrix, (width, height)), alpha=camera.gain)
+    reach = camera.room * view.eye_distance
+    low, high = view.points.min(axis=0) - reach, view.points.max(axis=0) + reach
+    framed = view.part(low, high, camera.eye_distance / view.eye_distance)
+    image = cv2.convertScaleAbs(framed.image, alpha=camera.gain)
     if camera.grey:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
-    return View(image, transform(view.points, matrix))
+    return View(image, framed.points)
