@@ -43,7 +43,7 @@ class Embedder:
         if isinstance(self._trunk, LiteModel):
             [features] = self._trunk(crop, *PIXEL_SCALING)
         else:
-            [features] = self._trunk(crop[None])
+            [features] = self._trunk(cv2.cvtColor(crop, cv2.COLOR_BGR2BGRA)[None])
         vector: Array = self._head(features)[0][0]
         return vector / float(np.linalg.norm(vector))
 

@@ -16,6 +16,8 @@ from facelatch.matching.galleries import Gallery, galleries, gallery_makers, raw
 from facelatch.matching.template import Template
 from facelatch.reasons import Reason
 
+#: Up to this many people, it is quicker to fuse everyone than to draw up a shortlist.
+MOST_FUSED = {"door": 256, "classic": 8}
 #: On a larger roster, only the people nearest by the leading source are fused.
 SHORTLIST = 8
 # For each profile: the array that the leading source reads, and its score.
@@ -51,7 +53,8 @@ class Roster:
         self._sources = calibration.fusions[calibration.profile]
         self._threshold = calibration.threshold(len(self))
         self._levels = np.array([cohort.person_levels(views) for views in self._views.values()])
-        if len(self) > SHORTLIST:
+        self._is_large = len(self) > MOST_FUSED[calibration.profile]
+        if self._is_large:
             make = gallery_makers(ensemble)[_LEADERS[calibration.profile][0]]
             self._leader = make(list(self._views.values()))
 
@@ -121,7 +124,7 @@ class Roster:
         return cohort.normalised(raw, probe["levels"], self._levels) if raw else {}
 
     def _shortlist(self, probe: Template, also: int | None) -> "Roster":
-        if len(self) <= SHORTLIST:
+        if not self._is_large:
             return self
         column = _LEADERS[self._calibration.profile][1]
         scores = self._levelled(self._leader.scores(probe), probe)[column]

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from facelatch.face.photo import people_in
 from facelatch.face.view import STANDARD_POINTS, View
 from facelatch.matching.calibration import AIM, Calibration
-from facelatch.matching.roster import SHORTLIST, LookAlike, Roster
+from facelatch.matching.roster import MOST_FUSED, SHORTLIST, LookAlike, Roster
 from facelatch.matching.template import Template
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
@@ -41,14 +41,17 @@ def test_members_are_named_and_strangers_are_not(recogniser, people, size):
     assert {match.reason for person, match in found if person >= 100 + size} == {Reason.NO_MATCH}
 
 
-def test_the_shortlist_changes_no_members_score(recogniser, people):
+def test_the_shortlist_changes_no_members_score(recogniser, people, monkeypatch):
+    monkeypatch.setitem(MOST_FUSED, "door", SHORTLIST)
     roster = recogniser.roster(enrolled(people))
     for own in people:
         best = roster.scores(own[6])[recogniser.calibration.profile].max()
         assert roster.match(own[6]).score == pytest.approx(best, abs=1e-5)
 
 
-def test_a_claimed_name_passes_only_its_owner(recogniser, people):
+@pytest.mark.parametrize("most_fused", [SHORTLIST, 100])
+def test_a_claimed_name_passes_only_its_owner(recogniser, people, monkeypatch, most_fused):
+    monkeypatch.setitem(MOST_FUSED, recogniser.calibration.profile, most_fused)
     roster, face = recogniser.roster(enrolled(people)), people[3][0]
     assert [person for person in roster.people if roster.match(face, person).person] == [103]
     assert roster.match(face, only=7).person is None

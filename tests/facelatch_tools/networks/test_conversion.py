@@ -53,7 +53,8 @@ def test_both_writers_compute_the_network(seed):
     for layer in layers:
         tensor = graph.unit(tensor, layer)
     assert error(LiteModel(graph.to_bytes(tensor))(pixels, 1 / 128, -127.5 / 128), expected) < 0.002
-    assert error(OnnxModel(integer_chain(layers, ranges, SIDE))(pixels[None]), expected) < 0.04
+    chain = OnnxModel(integer_chain(layers, ranges, SIDE))
+    assert error(chain(np.dstack([pixels, pixels[..., 0]])[None]), expected) < 0.04
 
 
 def test_no_pair_of_products_can_saturate_16_bits_on_a_processor_without_vnni():

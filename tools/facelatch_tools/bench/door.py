@@ -95,7 +95,7 @@ def _ensemble(setting: Setting) -> Iterator[Row]:
         [frontal(face) for face in setting.faces],
     )
     yield beside("Aligned face to HEC template", ours, "a bank of the usual filters", wide, 40)
-    yield beside("", ours, "a bank of our narrower ones", same, 40)
+    yield beside("", ours, "a bank of our narrower ones", same)
     yield beside("The same by the NumPy integer path", integers, "the ONNX path", ours, 1 / 10)
 
 

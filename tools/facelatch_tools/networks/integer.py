@@ -8,7 +8,7 @@ weights on either side, so each channel fills its 256 levels.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -65,14 +65,16 @@ class Levels:
 def integer_chain(layers: Sequence[Conv], ranges: Sequence[Array], side: int) -> bytes:
     """From 8-bit pixels, taken as -1 to 1, to the last layer's floats; channels come last in both.
 
+    Pixels have a fourth channel that is ignored: ONNX Runtime's quick kernels take fours.
     A layer's range has three rows over its channels: the lowest and highest values before the
     PReLU, and the mean after it.
     """
-    graph = OnnxGraph(TensorProto.UINT8, [1, side, side, 3])
+    graph = OnnxGraph(TensorProto.UINT8, [1, side, side, 4])
     pixels = graph.apply("Transpose", graph.input, perm=[0, 3, 1, 2])
-    tensor = Levels(pixels, np.full(3, 1 / _MID_GREY), _MID_GREY, np.zeros(3))
+    tensor = Levels(pixels, np.full(4, 1 / _MID_GREY), _MID_GREY, np.zeros(4))
     # The true middle of the pixels is half a level below the zero point.
     first = layers[0].after(np.ones(3), 0.5 / _MID_GREY)
+    first = replace(first, weights=np.pad(first.weights, [(0, 0), (0, 0), (0, 0), (0, 1)]))
     for layer, limits in zip([first, *layers[1:]], ranges, strict=True):
         tensor = _unit(graph, tensor, layer, limits)
     levels = graph.apply("Transpose", tensor.name, perm=[0, 2, 3, 1])

@@ -28,8 +28,8 @@ _ROSTER_STEPS = (0, 10, 20, 50, 100, 200)
 _MOST_EXTRAPOLATION = 25
 _CAVEATS = {
     "door": "Close relatives have a better chance.",
-    "classic": "Do not rely on it: in studio light the classic profile took 1 stranger in 40 for "
-    "one of 51 members.",
+    "classic": "Do not rely on it: in studio light the classic profile takes strangers for "
+    "members.",
 }
 
 
