@@ -57,6 +57,8 @@ class Roster:
         if self._is_large:
             make = gallery_makers(ensemble)[_LEADERS[calibration.profile][0]]
             self._leader = make(list(self._views.values()))
+        else:
+            _ = self._galleries  # Now, so that they do not hold up a visit's frame.
 
     def __len__(self) -> int:
         return len(self.people)

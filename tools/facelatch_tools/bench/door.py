@@ -82,7 +82,7 @@ def _one_photo(setting: Setting, stock: list[StockLoop]) -> Iterator[Row]:
 
     dlib = Dlib.if_installed()
     peers: list[StockLoop | Dlib] = [*stock, dlib] if dlib else [*stock]
-    ours, *theirs = race([setting.api.verify, *map(decoding, peers)], photos, rounds=3)
+    ours, *theirs = race([setting.api.verify, *map(decoding, peers)], photos, rounds=8)
     yield beside("One photo verified, models loaded", ours, STOCK, theirs[0], 2)
     yield beside("", ours, SMALL_STOCK, theirs[1])
     yield beside("", ours, "dlib", theirs[2], 8) if dlib else Row("", "", "dlib is not installed")
