@@ -10,7 +10,6 @@ from facelatch.face.frontal import HEIGHT, WIDTH, frontal
 from facelatch.face.view import View
 from facelatch.matching import cells, lgbp, sift
 from facelatch.matching.fixed_point import quantised
-from facelatch.matching.gabor import FILTERS
 from facelatch.runtime import OnnxModel
 from facelatch_tools.graph.onnx_ops import to_onnx
 from facelatch_tools.training.fisher import fit_fisher
@@ -56,7 +55,7 @@ def fit_lgbp(views: Iterable[View], people: Array) -> dict[str, Array]:
     filters = OnnxModel(to_onnx(lgbp.maps, lgbp.design(), (HEIGHT, WIDTH)))
     rows = (lgbp.features(filters(frontal(view))[0]) for view in views)
     # Straight into one array: a list of them first would double the memory.
-    features = np.fromiter(rows, (np.uint8, (lgbp.CELLS, FILTERS * lgbp.BINS)), len(people))
+    features = np.fromiter(rows, (np.uint8, (lgbp.CELLS, lgbp.CELL_SIZE)), len(people))
     return _fit_rounds(features, people, LGBP)
 
 
