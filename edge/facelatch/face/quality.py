@@ -25,6 +25,9 @@ class Limits(NamedTuple):
 MATCHING = Limits(eye_distance=20, brightness=25, glare=0.6, sharpness=0.195, yaw=42, pitch=38)
 # A poor enrolment weakens every later visit, so it is held to more.
 ENROLMENT = Limits(eye_distance=24, brightness=35, glare=0.4, sharpness=0.22, yaw=35, pitch=32)
+# Of `View.room`. Faces that are cut off alike look alike, so with less than this a stranger who
+# stood in the same place could match.
+_ROOM_TO_ENROL = (0.33, 0.47, 0.33, 0.3)
 
 # Brows to lower lip and cheek to cheek, at the standard scale: no hair and no background.
 _INNER_POINTS, _INNER_SIZE = STANDARD_POINTS - [28, 40], (56, 60)
@@ -44,6 +47,8 @@ class Quality:
     yaw: float
     pitch: float
     whole: bool
+    #: Whether the picture also shows the brows, the cheeks and some of the chin.
+    framed: bool
     masked: bool
 
     @property
@@ -53,7 +58,7 @@ class Quality:
 
     @property
     def enrolment_reason(self) -> Reason | None:
-        return self._fault(ENROLMENT)
+        return self._fault(ENROLMENT) or (None if self.framed else Reason.COVERED)
 
     @property
     def score(self) -> float:
@@ -98,6 +103,7 @@ def assess(view: View) -> Quality:
         yaw=yaw,
         pitch=pitch,
         whole=view.is_whole,
+        framed=bool((view.room >= _ROOM_TO_ENROL).all()),
         masked=_masked(inner),
     )
 

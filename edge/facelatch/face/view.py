@@ -39,6 +39,12 @@ class View:
         """Whether the eyes, nose and mouth all lie inside the picture."""
         return bool(((self.points >= 0) & (self.points < self.image.shape[1::-1])).all())
 
+    @property
+    def room(self) -> Array:
+        """Eye distances from the five points to the picture's left, top, right and bottom."""
+        gaps = np.append(self.points.min(axis=0), self.image.shape[1::-1] - self.points.max(axis=0))
+        return np.asarray(gaps / self.eye_distance)
+
     def aligned(
         self, targets: Array, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE
     ) -> Image:

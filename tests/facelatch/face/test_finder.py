@@ -98,6 +98,17 @@ def test_each_poor_face_gets_its_own_reason(face, spoil, reason):
     assert assess(spoil(face)).reason is reason
 
 
+@pytest.mark.parametrize("side", range(4))
+def test_a_face_at_any_edge_of_the_picture_is_matched_but_not_enrolled(face, side):
+    def quality(room):
+        rooms = face.eye_distance * np.where(np.arange(4) == side, room, 9)
+        low, high = face.points.min(axis=0) - rooms[:2], face.points.max(axis=0) + rooms[2:]
+        return assess(face.part(low, high, zoom=1))
+
+    assert quality(0.5).enrolment_reason is None
+    assert (quality(0.25).reason, quality(0.25).enrolment_reason) == (None, Reason.COVERED)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_similarity_recovers_any_turn_scale_and_shift(seed):
     random = np.random.default_rng(seed)
