@@ -10,7 +10,7 @@ install: $(READY)
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("facelatch needs Python 3.11 or later; name one, as in: make PYTHON=python3.13")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --editable '.[heic,tools,dev]'
+	$(BIN)/python -m pip install --editable '.[heic,osdp,site,tools,dev]'
 	touch $@
 
 demo: $(READY)

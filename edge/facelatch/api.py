@@ -28,16 +28,16 @@ from facelatch.enrolment.results import (
     Verification,
 )
 from facelatch.home import Home, current_user
-from facelatch.management import Management, Who
+from facelatch.people.management import Management, PersonRef
 from facelatch.store import Store
 from facelatch.store.database import NotFound
 from facelatch.store.log import EVERYTHING, Entry, LogFilter
 from facelatch.store.person import Access, Person
 
 if TYPE_CHECKING:
-    from facelatch.enrolment.bench import Bench
-    from facelatch.enrolment.sheet import Sheet
-    from facelatch.explain import Explanation
+    from facelatch.enrolment.explain import Explanation
+    from facelatch.enrolment.verifier import Verifier
+    from facelatch.lists.sheet import Sheet
     from facelatch.store.restore import Restored, RestorePlan
 
 __all__ = [
@@ -55,7 +55,7 @@ class Facelatch(Management):
         """`actor` is whom the log names, by default the user. `create` makes a missing home."""
         self.home = home if isinstance(home, Home) else Home.locate(home)
         super().__init__(Store(self.home, create=create), actor or current_user())
-        self._shared: dict[str, Bench] = {}
+        self._shared: dict[str, Verifier] = {}
 
     def acting_as(self, actor: str) -> Self:
         """The same store and loaded models, under another name in the log. It costs nothing."""
@@ -88,18 +88,18 @@ class Facelatch(Management):
 
         sources = [Path(photo) if isinstance(photo, str) else photo for photo in photos]
         return enrol(
-            self, self.bench, Candidate(name, sources, access, consent=consent, twin=twin), mode
+            self, self.verifier, Candidate(name, sources, access, consent=consent, twin=twin), mode
         )
 
     def read_folder(self, folder: Path | str) -> list[Candidate]:
         """A candidate for each subfolder."""
-        from facelatch.enrolment.importing import folder_candidates
+        from facelatch.lists.importing import folder_candidates
 
         return folder_candidates(Path(folder))
 
     def read_sheet(self, data: bytes, photos: Path | None = None) -> Sheet:
         """`.candidates` and `.ignored` columns of a CSV file. Only `photos` is read for photos."""
-        from facelatch.enrolment.sheet import read_sheet
+        from facelatch.lists.sheet import read_sheet
 
         return read_sheet(data, photos, self.zone())
 
@@ -110,27 +110,27 @@ class Facelatch(Management):
 
         With `add`, a name that is enrolled already gains the photos and details.
         """
-        from facelatch.enrolment.importing import Import
+        from facelatch.lists.importing import Import
 
-        return Import(self, self.bench, preview, add).run(candidates)
+        return Import(self, self.verifier, preview, add).run(candidates)
 
     def roster_warnings(self, more: int = 0) -> Sequence[str]:
         """What the number of faces, with `more` to come, means for entry by face alone."""
         from facelatch.enrolment.neighbours import roster_warnings
 
-        calibration = self.bench.models().recogniser.calibration
+        calibration = self.verifier.models().recogniser.calibration
         return roster_warnings(calibration, self.store.faces.count() + more)
 
-    def verify(self, photo: Path | str | bytes, claimed: Who | None = None) -> Verification:
+    def verify(self, photo: Path | str | bytes, claimed: PersonRef | None = None) -> Verification:
         """Who is in a photo, by the door's thresholds. Raises `PhotoError` for a bad file."""
         only = None if claimed is None else self.person(claimed).id
-        return self.bench.verify(Path(photo) if isinstance(photo, str) else photo, only)
+        return self.verifier.verify(Path(photo) if isinstance(photo, str) else photo, only)
 
     def explain(
-        self, photo: Path | bytes, claimed: Who | None = None
+        self, photo: Path | bytes, claimed: PersonRef | None = None
     ) -> tuple[Person, Explanation]:
         """Each matcher's evidence about the claimed person, or else the nearest one."""
-        return self.bench.explain(photo, None if claimed is None else self.person(claimed).id)
+        return self.verifier.explain(photo, None if claimed is None else self.person(claimed).id)
 
     def log(
         self, wanted: LogFilter = EVERYTHING, limit: int = 50, before: int | None = None
@@ -139,7 +139,7 @@ class Facelatch(Management):
         return self.store.log.search(wanted, limit, before)
 
     def log_csv(self, wanted: LogFilter = EVERYTHING) -> Iterator[bytes]:
-        from facelatch.spreadsheet import log_csv
+        from facelatch.lists.spreadsheet import log_csv
 
         return log_csv(self.store.log.entries(wanted), self.display_zone())
 
@@ -177,11 +177,11 @@ class Facelatch(Management):
         return None
 
     @property
-    def bench(self) -> Bench:
+    def verifier(self) -> Verifier:
         """The loaded models and roster, kept up to date."""
-        from facelatch.enrolment.bench import Bench
+        from facelatch.enrolment.verifier import Verifier
 
-        return self._shared.setdefault("bench", Bench(self.store))
+        return self._shared.setdefault("verifier", Verifier(self.store))
 
     def close(self) -> None:
         self.store.close()

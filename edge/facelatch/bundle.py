@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
+from facelatch.system.files import write_atomically
 
 FORMAT_VERSION = 2
 MAX_BYTES = 256 * 2**20

@@ -20,3 +20,7 @@ class Refusal(FacelatchError):
 
 class PhotoError(Refusal):
     """A file that cannot be read as a photo. Commands exit with 2."""
+
+
+class PinBusy(FacelatchError):
+    """Another program holds a GPIO line."""

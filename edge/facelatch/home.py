@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
+from facelatch.system.files import write_atomically
 
 #: The installed service's home. Where it exists it is everyone's default, root's too.
 SERVICE_HOME = Path("/var/lib/facelatch")

@@ -27,6 +27,8 @@ class Reason(StrEnum):
     TURNED = "turned", "The face is turned away; look at the camera"
     COVERED = "covered", "Part of the face is covered or out of the picture"
     MASKED = "masked", "The nose and mouth are covered; take off the mask or scarf"
+    UPSIDE_DOWN = "upside_down", "The face is upside down or on its side; turn the picture"
+    POOR_PICTURE = "poor_picture", "The picture shows too little of the face to tell people apart"
 
     # Who it is
     MATCH = "match", "The face matched"
@@ -54,6 +56,7 @@ class Reason(StrEnum):
     CHALLENGE_ABANDONED = "challenge_abandoned", "The visitor left during the prompts"
     FACE_CHANGED = "face_changed", "The face changed during the visit"
     LIVENESS_UNAVAILABLE = "liveness_unavailable", "The liveness check could not run"
+    VIEWS_DISAGREE = "views_disagree", "The two cameras did not show the same face"
 
     # Prompts
     LOOK_AT_CAMERA = "look_at_camera", "Look straight at the camera"
@@ -73,6 +76,7 @@ class Reason(StrEnum):
     # Why it stayed shut
     UNKNOWN_CARD = "unknown_card", "The card is not registered"
     BAD_READ = "bad_read", "The card was not read cleanly; try again"
+    UNKNOWN_FORMAT = "unknown_format", "The reader sent something that is neither a card nor a PIN"
     WRONG_PIN = "wrong_pin", "The PIN was wrong"
     PIN_PAUSED = "pin_paused", "PIN entry is paused after wrong PINs"
     FACE_PAUSED = "face_paused", "Face entry is paused after failed visits; use a card or PIN"
@@ -83,8 +87,11 @@ class Reason(StrEnum):
     OUTSIDE_SCHEDULE = "outside_schedule", "It is outside the person's hours"
     PASS_NOT_STARTED = "pass_not_started", "The guest pass has not started yet"
     PASS_EXPIRED = "pass_expired", "The guest pass has expired"
+    PASS_USED_UP = "pass_used_up", "The pass has been used up"
+    NO_ACCESS = "no_access", "The person has no access to this door"
     CLOCK_UNTRUSTED = "clock_untrusted", "The clock has not been set, so timed access must wait"
     LOCKDOWN = "lockdown", "The door is in lockdown"
+    ROSTER_EXPIRED = "roster_expired", "The door has been cut off from its office for too long"
     STALE = "stale", "The evidence was too old or had been used before"
 
     # Why it locked
@@ -99,6 +106,11 @@ class Reason(StrEnum):
     CAMERA_FAULT = "camera_fault", "Face entry is not working; cards and PINs still are"
     STORAGE_FAULT = "storage_fault", "The log cannot be saved; the disk may be full"
     WIRING_FAULT = "wiring_fault", "A reader, button, sensor or lamp cannot be used"
+    READER_FAULT = "reader_fault", "The reader is faulty or cannot be reached"
+    READER_TAMPER = "reader_tamper", "The reader was taken off the wall"
+    SECOND_CAMERA_FAULT = "second_camera_fault", "One camera is out, so a face needs a card or PIN"
+    POOR_CAMERA = "poor_camera", "The camera's pictures are too poor to judge a face"
+    ROSTER_STALE = "roster_stale", "The office has not been heard from, so changes may be missing"
     SETTINGS_FAULT = "settings_fault", "Changed settings are not in use"
 
     # Other news

@@ -14,7 +14,7 @@ from pathlib import Path
 import pooch
 
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
+from facelatch.system.files import write_atomically
 
 FOLDER_VARIABLE = "FACELATCH_ASSETS"
 TIMEOUT_SECONDS = 10

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import cv2
 
-from facelatch.arrays import Image
 from facelatch.errors import FacelatchError
+from facelatch.numeric.arrays import Image
 from facelatch_tools.simulation.actors import shifted
 from facelatch_tools.simulation.stage import HEIGHT, RATE, WIDTH
 

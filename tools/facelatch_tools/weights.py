@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
 from facelatch.matching.calibration import Calibration
 from facelatch.matching.fixed_point import read_arrays
+from facelatch.numeric.arrays import Array
+from facelatch.system.files import write_atomically
 
 FORMAT_VERSION = 2
 _GROUPS = ("ensemble", "lgbp", "sift", "cohort")

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from facelatch.core.events import Event, Status
 from facelatch.door.client import DoorClient, DoorUnavailable
-from facelatch.door.events import Event, Status
 from facelatch.home import Home
 
 RETRY_SECONDS = 0.25

@@ -15,7 +15,7 @@ from facelatch.admin.rendering import render
 from facelatch.admin.routes.door import TEST_SECONDS
 from facelatch.admin.routes.forms import Id, Text
 from facelatch.admin.routes.log import KINDS, LogPage
-from facelatch.admin.site import Here, Who
+from facelatch.admin.site import Here, PersonRef
 from facelatch.api import LogFilter
 from facelatch.door.remote import in_lockdown
 from facelatch.home import Home
@@ -139,7 +139,7 @@ def log_page(request: Request, site: Here, query: Annotated[LogPage, Query()]) -
 
 
 @router.get("/settings")
-def settings_page(request: Request, site: Here, who: Who) -> HTMLResponse:
+def settings_page(request: Request, site: Here, who: PersonRef) -> HTMLResponse:
     try:
         settings, fault = load_settings(site.home), None
     except SettingsError as error:  # Tokens must be revocable all the same.

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import deque
 
-from facelatch.door.events import Event
+from facelatch.core.events import Event
 
 KEPT = 500
 #: Events hold names, which must not outlast the erasure of a person.

@@ -56,14 +56,14 @@ async def _caller(request: Request) -> Caller:
 
 
 Here = Annotated[Site, Depends(_site)]
-Who = Annotated[Caller, Depends(_caller)]
+PersonRef = Annotated[Caller, Depends(_caller)]
 
 
-async def _actor(who: Who) -> str:
+async def _actor(who: PersonRef) -> str:
     return who.actor
 
 
-async def _api(site: Here, who: Who) -> Facelatch:
+async def _api(site: Here, who: PersonRef) -> Facelatch:
     return site.api.acting_as(who.actor)
 
 

@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
 from facelatch.api import Candidate, Entry, Person
-from facelatch.door.events import Status
+from facelatch.core.events import Status
 from facelatch.reasons import Reason
 
 Tone = Literal["good", "warn", "bad", "plain"]

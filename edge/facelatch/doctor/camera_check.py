@@ -2,10 +2,10 @@
 
 import time
 
+from facelatch.core.events import Status
 from facelatch.doctor import service
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
 from facelatch.doctor.trial import TrialFailed, in_subprocess
-from facelatch.door.events import Status
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
 from facelatch.settings.camera import CameraSettings, source_kind, source_label
@@ -21,7 +21,7 @@ _FIXES = {
 
 
 def take_pictures(settings: str) -> str:
-    from facelatch.camera.source import open_camera
+    from facelatch.hardware.camera.source import open_camera
 
     with open_camera(CameraSettings.model_validate_json(settings)) as camera:
         first = camera.read()

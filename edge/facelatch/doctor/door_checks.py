@@ -3,12 +3,12 @@
 import stat
 from contextlib import suppress
 
+from facelatch.core.events import Status
 from facelatch.doctor import service
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
-from facelatch.door.events import Status
-from facelatch.door.relay import Relay
 from facelatch.home import Home
 from facelatch.settings.model import Settings
+from facelatch.settings.relay import Relay
 
 
 def check_files(home: Home) -> Finding:
@@ -77,7 +77,7 @@ def check_gpio(home: Home, settings: Settings, status: Status | None) -> Finding
 def _check_lines(pins: dict[str, int], relay: Relay, held: bool) -> Finding:
     import gpiod
 
-    from facelatch.door.gpio import header_chip
+    from facelatch.hardware.gpio import header_chip
 
     with gpiod.Chip(header_chip()) as chip:
         for name, pin in pins.items():

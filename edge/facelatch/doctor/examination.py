@@ -7,12 +7,12 @@ from typing import ParamSpec
 from facelatch.doctor import camera_check, door_checks, libraries, store_checks, system_checks
 from facelatch.doctor.finding import Finding, fault, fault_from, skipped
 from facelatch.door.client import DoorClient
-from facelatch.door.instance import is_running
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
 from facelatch.settings.file import load_settings
 from facelatch.settings.model import Settings, SettingsError
 from facelatch.store import Store
+from facelatch.system.instance import is_running
 
 Results = Iterator[tuple[str, Finding]]
 Arguments = ParamSpec("Arguments")

@@ -30,7 +30,7 @@ def try_onnxruntime() -> str:
 
 
 def try_litert() -> str:
-    from facelatch.runtime import interpreter_class
+    from facelatch.numeric.runtime import interpreter_class
 
     package = packages_distributions()[interpreter_class().__module__.partition(".")[0]][0]
     return f"{package} {version(package)}"

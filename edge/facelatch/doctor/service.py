@@ -3,10 +3,10 @@
 import subprocess
 
 from facelatch.doctor import machine
-from facelatch.door.relay import Relay
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
 from facelatch.home import SERVICE_HOME, Home
+from facelatch.settings.relay import Relay
+from facelatch.system.files import write_atomically
 
 UNIT = "facelatch.service"
 REINSTALL = "run the installer again: sudo bash firmware_config/install.sh"

@@ -15,14 +15,14 @@ from facelatch.doctor.wiring_questions import (
     ask_relay,
     try_relay,
 )
-from facelatch.door.gpio import header_chip
-from facelatch.door.instance import sole_door
-from facelatch.door.relay import Relay
 from facelatch.errors import FacelatchError
+from facelatch.hardware.gpio import header_chip
 from facelatch.home import Home
 from facelatch.settings.camera import CameraSettings, source_kind, source_label
 from facelatch.settings.file import load_settings, update_settings
 from facelatch.settings.model import Settings
+from facelatch.settings.relay import Relay
+from facelatch.system.instance import sole_door
 
 _TWO_FACTORS = ["face+card", "face+pin"]
 

@@ -1,11 +1,11 @@
 """Checks of what the home holds: the bundle, the people and the log."""
 
 from facelatch.bundle import Bundle
+from facelatch.core.rights import ways_in
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
 from facelatch.doctor.libraries import run_models
 from facelatch.doctor.service import REINSTALL
 from facelatch.doctor.trial import TrialFailed, in_subprocess
-from facelatch.door.policy import ways_in
 from facelatch.matching.calibration import Calibration
 from facelatch.settings.model import Settings
 from facelatch.store import Store

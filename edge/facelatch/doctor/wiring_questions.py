@@ -8,8 +8,9 @@ from contextlib import closing
 import click
 from pydantic import TypeAdapter, ValidationError
 
-from facelatch.door.relay import SAFE_PINS, Active, GpioLock, Relay, unsafe_pin
 from facelatch.errors import FacelatchError
+from facelatch.hardware.relay import GpioLock
+from facelatch.settings.relay import SAFE_PINS, Active, Relay, unsafe_pin
 from facelatch.settings.wiring import IoSettings, LockSettings, Pin
 
 TEST_SECONDS = 2.0

@@ -6,10 +6,10 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
-from facelatch.door import sockets
-from facelatch.door.events import Event, Status
+from facelatch.core.events import Event, Status
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.home import Home
+from facelatch.ipc import sockets
 from facelatch.reasons import Reason
 
 

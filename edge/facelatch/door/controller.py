@@ -6,24 +6,24 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 
+from facelatch.core.events import Event, Status
 from facelatch.door.clock import Clock
 from facelatch.door.entry import FRESH_SECONDS, Claim, Entry
-from facelatch.door.events import Event, Status
 from facelatch.door.lookups import Lookups
 from facelatch.door.loop import Loop
 from facelatch.door.machine import Machine
 from facelatch.door.notify import ServiceManager
 from facelatch.door.options import Options
 from facelatch.door.panel import Panel
-from facelatch.door.relay import Lock
 from facelatch.door.scribe import Scribe
 from facelatch.door.server import Request, Server
 from facelatch.door.sight import Sight
-from facelatch.door.signals import Signals
 from facelatch.door.storage import Storage
 from facelatch.door.watcher import Watcher
-from facelatch.door.wiegand import Reading
 from facelatch.errors import FacelatchError, Refusal
+from facelatch.hardware.readers.wiegand import Reading
+from facelatch.hardware.relay import Lock
+from facelatch.hardware.signals import Signals
 from facelatch.home import Home
 from facelatch.reasons import Reason
 from facelatch.settings import Settings

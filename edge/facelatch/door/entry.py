@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
+from facelatch.core.pauses import Pauses
+from facelatch.core.rights import Factor, barred, ways_in
 from facelatch.door.clock import Clock
-from facelatch.door.pauses import Pauses
-from facelatch.door.policy import Factor, barred, ways_in
 from facelatch.reasons import Reason
 from facelatch.settings.door import DoorSettings
 from facelatch.store.person import Person

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from facelatch.core.events import Event, EventName
 from facelatch.door.clock import Clock
 from facelatch.door.entry import Claim, Decision, Entry
-from facelatch.door.events import Event, EventName
-from facelatch.door.relay import Lock
+from facelatch.hardware.relay import Lock
 from facelatch.reasons import Reason
 from facelatch.settings.door import DoorSettings
 from facelatch.store.person import Person

@@ -3,11 +3,11 @@
 import os
 from dataclasses import dataclass
 
-from facelatch.door.messages import Start
-from facelatch.door.relay import Relay
 from facelatch.home import Home
+from facelatch.ipc.messages import Start
 from facelatch.settings import Settings, SettingsError
 from facelatch.settings.camera import source_kind
+from facelatch.settings.relay import Relay
 
 
 @dataclass(frozen=True)

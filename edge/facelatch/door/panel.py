@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from facelatch.door.gpio import Inputs, Outputs
 from facelatch.door.loop import Loop
 from facelatch.door.machine import Machine
-from facelatch.door.signals import Signals
-from facelatch.door.wiegand import Reading, Wiegand
 from facelatch.errors import FacelatchError
+from facelatch.hardware.gpio import Inputs, Outputs
+from facelatch.hardware.readers.wiegand import Reading, Wiegand
+from facelatch.hardware.signals import Signals
 from facelatch.reasons import Reason
 
 DEBOUNCE = 0.03

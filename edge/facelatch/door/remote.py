@@ -3,13 +3,14 @@
 import time
 from contextlib import suppress
 
+from facelatch.core.events import Event, EventName
 from facelatch.door.client import DoorClient, DoorUnavailable
-from facelatch.door.events import Event, EventName
-from facelatch.door.instance import AlreadyRunning, kill_door, sole_door
-from facelatch.door.relay import GpioLock, PinBusy, Relay, SimulatedLock
-from facelatch.errors import FacelatchError
+from facelatch.errors import FacelatchError, PinBusy
+from facelatch.hardware.relay import GpioLock, SimulatedLock
 from facelatch.home import Home
 from facelatch.reasons import Reason
+from facelatch.settings.relay import Relay
+from facelatch.system.instance import AlreadyRunning, kill_door, sole_door
 
 #: A door that does not lock within this many seconds is taken to be frozen.
 LOCK_PATIENCE = 2.0

@@ -8,19 +8,19 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
+from facelatch.core.events import Event
 from facelatch.door.clock import ClipClock, Clock
 from facelatch.door.controller import Controller
-from facelatch.door.events import Event
-from facelatch.door.instance import sole_door
 from facelatch.door.loop import Worker
 from facelatch.door.notify import ServiceManager
 from facelatch.door.options import Options
-from facelatch.door.relay import GpioLock, SimulatedLock
+from facelatch.hardware.relay import GpioLock, SimulatedLock
 from facelatch.home import Home
 from facelatch.reasons import Reason
 from facelatch.settings import Settings, SettingsError, load_settings
 from facelatch.settings.file import keep_last_good
 from facelatch.store.names import printable
+from facelatch.system.instance import sole_door
 
 _MOST_UNPRINTED = 10_000
 

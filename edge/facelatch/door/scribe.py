@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from facelatch.core.events import Event
 from facelatch.door.clock import Clock
-from facelatch.door.events import Event
 from facelatch.door.loop import Loop, Worker
 from facelatch.door.machine import Machine
 from facelatch.door.storage import LOCKDOWN, PAUSES, STALL_SECONDS, STALLED, SURE_DATE, Storage

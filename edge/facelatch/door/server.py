@@ -10,11 +10,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from facelatch.door import sockets
-from facelatch.door.events import Event
+from facelatch.core.events import Event
 from facelatch.door.loop import Loop
 from facelatch.errors import Refusal
 from facelatch.home import Home
+from facelatch.ipc import sockets
 
 MOST_CONNECTIONS = 128
 REQUEST_SECONDS = 5.0

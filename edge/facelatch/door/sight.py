@@ -9,9 +9,9 @@ from facelatch.door.entry import Claim
 from facelatch.door.lookups import Lookups
 from facelatch.door.loop import Loop
 from facelatch.door.machine import Machine
-from facelatch.door.messages import ClipEnded, FillLight, Heartbeat, Prompt, Report, Start, Verdict
-from facelatch.door.signals import Signals
 from facelatch.door.supervisor import Supervisor
+from facelatch.hardware.signals import Signals
+from facelatch.ipc.messages import ClipEnded, FillLight, Heartbeat, Prompt, Report, Start, Verdict
 from facelatch.reasons import Reason
 
 Camera = Literal["starting", "ok", "failed", "off"]

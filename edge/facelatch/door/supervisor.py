@@ -13,7 +13,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from facelatch.door.loop import Loop, Worker
-from facelatch.door.messages import PROCEED, Fault, Heartbeat, Report, Start, report_parser
+from facelatch.ipc.messages import PROCEED, Fault, Heartbeat, Report, Start, report_parser
 
 #: -P keeps the working folder, which anyone may have filled, off the import path.
 COMMAND: Sequence[str] = (sys.executable, "-P", "-m", "facelatch.vision")

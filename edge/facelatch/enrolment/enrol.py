@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 
-from facelatch.enrolment.bench import Bench, Models
 from facelatch.enrolment.choose import MOST_LOOKS, Choice, choose
 from facelatch.enrolment.examine import Examined, examine, unfold
 from facelatch.enrolment.neighbours import Neighbours, roster_warnings
 from facelatch.enrolment.results import Candidate, Enrolment, Mode
+from facelatch.enrolment.verifier import Models, Verifier
 from facelatch.errors import FacelatchError
-from facelatch.management import Management
-from facelatch.parallel import in_parallel
+from facelatch.people.management import Management
 from facelatch.store.person import Consent, Person
+from facelatch.system.parallel import in_parallel
 
 
-def enrol(api: Management, bench: Bench, candidate: Candidate, mode: Mode) -> Enrolment:
-    models = bench.models()
+def enrol(api: Management, verifier: Verifier, candidate: Candidate, mode: Mode) -> Enrolment:
+    models = verifier.models()
     person = api.enrolling(candidate.name, mode, **candidate.access)
     results = in_parallel(examine, unfold(candidate.photos), models, "Reading photos")
     examined = [item for result in results for item in result]
     choice = choose_for(api, models, examined, person if mode == "add" else None)
-    warnings = Neighbours(api.store, bench, models).check(choice, person, candidate.twin)
+    warnings = Neighbours(api.store, verifier, models).check(choice, person, candidate.twin)
     with api.store.transaction():
         saved = save_details(api, candidate, person)
         if mode == "replace":

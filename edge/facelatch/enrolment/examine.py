@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from facelatch.enrolment.bench import Models
 from facelatch.enrolment.results import Crop, PhotoReport, Source, Upload
+from facelatch.enrolment.verifier import Models
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.face.photo import photos_in
 from facelatch.face.quality import assess

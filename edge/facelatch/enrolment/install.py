@@ -15,16 +15,16 @@ from typing import overload
 import numpy as np
 
 from facelatch.bundle import Bundle, BundleError
-from facelatch.enrolment.bench import Models
 from facelatch.enrolment.neighbours import roster_warnings
 from facelatch.enrolment.results import Installation
+from facelatch.enrolment.verifier import Models
 from facelatch.errors import FacelatchError
 from facelatch.face.view import STANDARD_POINTS, STANDARD_SIDE, View
-from facelatch.management import Management
 from facelatch.matching.embedding import fastest_variant
-from facelatch.parallel import in_parallel
+from facelatch.people.management import Management
 from facelatch.store import Store, StoreError
 from facelatch.store.faces import Installed
+from facelatch.system.parallel import in_parallel
 
 _SAVED_TOGETHER = 50
 

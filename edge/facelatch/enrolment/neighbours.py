@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from facelatch.enrolment.bench import Bench, Models
 from facelatch.enrolment.choose import Choice
 from facelatch.enrolment.results import EnrolmentRefusal
+from facelatch.enrolment.verifier import Models, Verifier
 from facelatch.matching.calibration import Calibration
 from facelatch.matching.roster import Roster
 from facelatch.matching.template import Template
@@ -20,10 +20,10 @@ _MOST_LATEST = 50
 class Neighbours:
     """Everyone enrolled, and those who join during an import."""
 
-    def __init__(self, store: Store, bench: Bench, models: Models) -> None:
+    def __init__(self, store: Store, verifier: Verifier, models: Models) -> None:
         self._store = store
         self._models = models
-        self._enrolled = bench.roster(models)
+        self._enrolled = verifier.roster(models)
         # Newcomers have negative keys. The latest are in a roster of their own, so that a long
         # import does not rebuild one large roster for each person.
         self._newcomers: list[tuple[str, list[Template]]] = []

@@ -5,14 +5,14 @@ import tomllib
 from collections.abc import Set
 from typing import BinaryIO
 
-from facelatch.enrolment.bench import Models
 from facelatch.enrolment.install import admit, changing_bundle
 from facelatch.enrolment.neighbours import roster_warnings
+from facelatch.enrolment.verifier import Models
 from facelatch.home import Home
-from facelatch.management import Management
-from facelatch.parallel import in_parallel
+from facelatch.people.management import Management
 from facelatch.settings import SettingsError, load_settings, update_settings
 from facelatch.store.restore import Restore, Restored
+from facelatch.system.parallel import in_parallel
 
 # The rest describe one Pi's wiring and network. Another relay's polarity would open the door.
 _RULES = ("door", "liveness")

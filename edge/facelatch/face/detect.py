@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.view import warp
-from facelatch.runtime import LiteModel
+from facelatch.numeric.arrays import Array, Image
+from facelatch.numeric.runtime import LiteModel
 
 #: Grid side and anchors per cell of each output layer, by the model's input side.
 _ANCHOR_GRIDS = {128: ((16, 2), (8, 6)), 192: ((48, 1),)}

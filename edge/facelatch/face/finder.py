@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from facelatch.arrays import Image
 from facelatch.bundle import Bundle
 from facelatch.errors import Refusal
 from facelatch.face.detect import Box, Detection, Detector, merge
 from facelatch.face.landmarks import Face, Landmarker
 from facelatch.face.photo import load_photo
 from facelatch.face.view import EYES
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 
 NEAR_DETECTOR, FAR_DETECTOR, LANDMARKS = "near.tflite", "far.tflite", "landmarks.tflite"

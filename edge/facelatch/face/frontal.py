@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.view import View
+from facelatch.numeric.arrays import Array, Image
 
 WIDTH, HEIGHT = 64, 80
 #: The average head's five points in the frontal picture: x, y and depth.

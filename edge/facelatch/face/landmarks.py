@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.detect import Box, Detection
 from facelatch.face.view import View, transform, warp
-from facelatch.runtime import LiteModel
+from facelatch.numeric.arrays import Array, Image
+from facelatch.numeric.runtime import LiteModel
 
 OUTER_EYE_CORNERS = [33, 263]
 FOREHEAD, CHIN = 10, 152

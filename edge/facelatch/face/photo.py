@@ -10,10 +10,10 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from facelatch.arrays import Image
 from facelatch.errors import FacelatchError, PhotoError
-from facelatch.files import visible_entries
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
+from facelatch.system.files import visible_entries
 
 MAX_PIXELS = 120_000_000
 PHOTO_SUFFIXES = frozenset(

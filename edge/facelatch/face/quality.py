@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facelatch.arrays import Image
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
 from facelatch.face.view import STANDARD_POINTS, View
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
+from facelatch.numeric.arrays import Array, Image
 
 #: Where SFace expects the five points in its 112 x 112 input.
 STANDARD_POINTS = np.array(

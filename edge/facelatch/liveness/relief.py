@@ -8,9 +8,9 @@ on a head the nose and lips swing out of line with the eyes and chin, by their d
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.landmarks import Face
 from facelatch.face.view import STANDARD_POINTS, similarity, transform, warp
+from facelatch.numeric.arrays import Array, Image
 
 _WIDTH, _HEIGHT = _SIZE = (56, 80)
 _POINTS = STANDARD_POINTS - [28, 30]

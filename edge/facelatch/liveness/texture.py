@@ -5,11 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facelatch.arrays import Image
 from facelatch.bundle import Bundle
 from facelatch.face.detect import Box
 from facelatch.face.landmarks import Face
-from facelatch.runtime import LiteModel
+from facelatch.numeric.arrays import Image
+from facelatch.numeric.runtime import LiteModel
 
 
 class Net(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 
 #: The length of every projected vector, so that its parts fit a signed byte.
 LENGTH = 127

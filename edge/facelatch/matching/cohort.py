@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching.cells import Description
 from facelatch.matching.ensemble import Ensemble
 from facelatch.matching.galleries import Gallery, gallery_makers, raw_scores
+from facelatch.numeric.arrays import Array
 
 PART = "cohort.npz"
 #: The scores that are fused, in the order of a template's "levels".

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 
 
 class Hypothesis(Flag):

@@ -5,10 +5,10 @@ import time
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.bundle import Bundle
 from facelatch.face.view import STANDARD_POINTS, STANDARD_SIDE, View
-from facelatch.runtime import LiteModel, OnnxModel
+from facelatch.numeric.arrays import Array, Image
+from facelatch.numeric.runtime import LiteModel, OnnxModel
 
 #: The variants agree closely enough to share one calibration and each other's templates.
 TRUNKS = {"int8": "embedding/trunk_int8.onnx", "float": "embedding/trunk_float.tflite"}

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.frontal import frontal
 from facelatch.face.view import View
 from facelatch.matching.projection import (
@@ -14,6 +13,7 @@ from facelatch.matching.projection import (
     PATCH_SIZE,
     PATCHES,
 )
+from facelatch.numeric.arrays import Array, Image
 
 #: The bundle's parts are this with .onnx and .npz.
 PART = "ensemble"

@@ -11,9 +11,9 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelatch.arrays import Array
 from facelatch.bundle import Bundle
-from facelatch.runtime import OnnxModel
+from facelatch.numeric.arrays import Array
+from facelatch.numeric.runtime import OnnxModel
 
 #: Whatever the `Ops` in use computes with, or a constant array.
 Value = Any

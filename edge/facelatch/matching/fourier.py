@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.face.frontal import HEIGHT, WIDTH
 from facelatch.matching import waves
 from facelatch.matching.fixed_point import Constants, Ops, Value, quantised
+from facelatch.numeric.arrays import Array
 
 #: The band's edge in cycles a face: the same wavelength across and down.
 ACROSS, DOWN = 12, 15

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from facelatch.arrays import Array
 from facelatch.matching.calibration import Source
 from facelatch.matching.dempster_shafer import (
     Combination,
@@ -11,6 +10,7 @@ from facelatch.matching.dempster_shafer import (
     discounted_mass,
     min_max,
 )
+from facelatch.numeric.arrays import Array
 
 #: Which sources each fused score combines.
 FUSIONS = {

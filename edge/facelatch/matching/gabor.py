@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.face.frontal import HEIGHT, WIDTH
 from facelatch.matching import waves
 from facelatch.matching.fixed_point import Constants, Ops, Value, quantised
+from facelatch.numeric.arrays import Array
 
 SCALES, ORIENTATIONS = 5, 8
 FILTERS = SCALES * ORIENTATIONS

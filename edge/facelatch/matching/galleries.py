@@ -5,12 +5,12 @@ from typing import Protocol
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching.cells import Description, unit
 from facelatch.matching.ensemble import Ensemble, unit_parts
 from facelatch.matching.lgbp import LgbpGallery
 from facelatch.matching.projection import GLOBAL_SIZE
 from facelatch.matching.sift import SiftGallery
+from facelatch.numeric.arrays import Array
 
 People = Sequence[Sequence[Description]]
 

@@ -9,12 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.frontal import HEIGHT, WIDTH, frontal
 from facelatch.face.view import View
 from facelatch.matching import cells, gabor, lighting
 from facelatch.matching.cells import Description, RegionGallery
 from facelatch.matching.fixed_point import INTEGERS, Constants, Ops, Value, quantised
+from facelatch.numeric.arrays import Array, Image
 
 BANK = gabor.Bank("gabor", scales=range(gabor.SCALES), stride=2, side=40, sigma=np.pi)
 #: The side of a histogram's region, in samples of a map.

@@ -6,9 +6,9 @@ face, so that the detail in a shadow counts as much as that under the lamp.
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.face.frontal import HEIGHT, WIDTH
 from facelatch.matching.fixed_point import Constants, Ops, Value, quantised
+from facelatch.numeric.arrays import Array
 
 GAMMA, SHADING_SIGMA, CONTRAST_SIGMA = 0.1, 2.0, 4.0
 #: What white is after the gamma curve, and the most that a pixel can stand out from its shading.

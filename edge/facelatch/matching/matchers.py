@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.bundle import Bundle
 from facelatch.face.frontal import frontal
 from facelatch.face.view import View
@@ -13,6 +12,7 @@ from facelatch.matching.embedding import Embedder
 from facelatch.matching.fixed_point import Runtime, read_arrays
 from facelatch.matching.sift import Sift
 from facelatch.matching.template import Template
+from facelatch.numeric.arrays import Array
 
 LGBP_FILTERS, LGBP_WEIGHTS, SIFT_WEIGHTS = "lgbp_filters", "lgbp.npz", "sift.npz"
 

@@ -5,10 +5,10 @@ This is the one description behind both the NumPy path and the ONNX graph.
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.face.frontal import HEIGHT, WIDTH
 from facelatch.matching import fourier, gabor, lighting
 from facelatch.matching.fixed_point import Constants, Ops, Value, quantised
+from facelatch.numeric.arrays import Array
 
 #: Coarse magnitudes change slowly from place to place, so they are sampled more sparsely.
 BANKS = (

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching import cohort
 from facelatch.matching.calibration import Calibration
 from facelatch.matching.dempster_shafer import Mass
@@ -14,6 +13,7 @@ from facelatch.matching.ensemble import Ensemble
 from facelatch.matching.fusion import fuse, masses
 from facelatch.matching.galleries import Gallery, galleries, gallery_makers, raw_scores
 from facelatch.matching.template import Template
+from facelatch.numeric.arrays import Array
 from facelatch.reasons import Reason
 
 #: Up to this many people, it is quicker to fuse everyone than to draw up a shortlist.

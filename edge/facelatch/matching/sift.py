@@ -10,11 +10,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.frontal import HEAD_POINTS, frontal
 from facelatch.face.view import EYES, MOUTH, NOSE, View
 from facelatch.matching import cells, lighting
 from facelatch.matching.cells import Description, RegionGallery
+from facelatch.numeric.arrays import Array, Image
 
 REGIONS = ("left eye", "right eye", "nose", "mouth")
 #: With fewer regions seen in both faces than this, there is no score.

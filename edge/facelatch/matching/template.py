@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 
 
 class Template(dict[str, Array]):

@@ -6,8 +6,8 @@ images share all four products of their cosines and sines, so each pair costs as
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching.fixed_point import Ops, Value
+from facelatch.numeric.arrays import Array
 
 #: One-dimensional kernels have an absolute sum of at most two to this power.
 KERNEL_BITS = 11

@@ -4,8 +4,8 @@ import zoneinfo
 
 from pydantic import Field, field_validator
 
+from facelatch.core.rights import Way
 from facelatch.settings.section import Section
-from facelatch.store.person import Way
 
 
 class DoorSettings(Section):

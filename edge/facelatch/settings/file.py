@@ -11,9 +11,9 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from facelatch.door.instance import is_running_elsewhere
 from facelatch.home import Home
 from facelatch.settings.model import FORMAT_VERSION, Settings, SettingsError, sections
+from facelatch.system.instance import is_running_elsewhere
 
 MAX_BYTES = 2**20
 _DOOR_SECTIONS = ("door", "lock", "io", "camera", "liveness")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from facelatch.door.relay import Active, Relay, unsafe_pin
+from facelatch.settings.relay import Active, Relay, unsafe_pin
 from facelatch.settings.section import Section
 
 

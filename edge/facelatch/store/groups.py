@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
+from facelatch.core.rights import Window
 from facelatch.errors import FacelatchError
 from facelatch.store.database import Database
-from facelatch.store.hours import Window, format_hours
+from facelatch.store.hours import format_hours
 from facelatch.store.names import clean_name, folded, not_found
 
 

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
 
+from facelatch.core.rights import DAY_MINUTES, Window
 from facelatch.errors import FacelatchError
 
 DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-DAY_MINUTES = 24 * 60
 _LONGEST_TEXT = 2000
 
 _DAY_SETS = {"daily": range(7), "weekday": range(5), "weekend": range(5, 7)}
@@ -16,16 +15,6 @@ _TIME = r"(\d{1,2})(?:[:.](\d\d))? ?(am|pm)?"
 _PIECE = re.compile(
     rf"[ ,;]*(?:{_TIME}-{_TIME}(?![\d:.])|(?P<first>[a-z]+)(?:-(?P<last>[a-z]+))?[.:]?)[ ,;]*"
 )
-
-
-class Window(NamedTuple):
-    """One stretch of a week, by the clock on the wall."""
-
-    #: The day on which it starts; Monday is 0.
-    day: int
-    #: Minutes after that day's midnight. `end` is left out, and is over 1440 if it runs overnight.
-    start: int
-    end: int
 
 
 def parse_hours(text: str) -> tuple[Window, ...]:

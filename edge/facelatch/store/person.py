@@ -4,12 +4,11 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypedDict, get_args
+from typing import NamedTuple, TypedDict, get_args
 
+from facelatch.core.rights import Member, Way
 from facelatch.errors import FacelatchError
-from facelatch.store.hours import Window
 
-Way = Literal["face", "card", "pin", "face+card", "face+pin", "card+pin"]
 WAYS: tuple[Way, ...] = get_args(Way)
 LONGEST_NOTE = 500
 
@@ -30,26 +29,14 @@ class Consent(NamedTuple):
         return cls(time.time(), by, note)
 
 
-@dataclass(frozen=True)
-class Person:
-    #: Never reused in this home.
-    id: int
+@dataclass(frozen=True, kw_only=True)
+class Person(Member):
     #: The same in every home that a backup takes them to.
     uid: str
-    name: str
-    #: Times are seconds since 1970.
     created: float
-    #: Their own ways in; None leaves it to the door's setting.
-    entry: tuple[Way, ...] | None
     #: The name of their own schedule.
     schedule: str | None
     groups: tuple[str, ...]
-    #: When they may enter: their own schedule, else those of their groups. None is any time.
-    hours: tuple[Window, ...] | None
-    #: A guest pass: from the first moment, up to but not at the second.
-    valid_from: float | None
-    valid_until: float | None
-    suspended: bool
     has_pin: bool
     cards: tuple[str, ...]
     #: How many views of their face are stored.

@@ -9,11 +9,11 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, BinaryIO, NamedTuple
 
+from facelatch.core.rights import Window
 from facelatch.errors import Refusal
 from facelatch.store import Store
 from facelatch.store.backup_file import BackupReader, unpack
 from facelatch.store.faces import Look
-from facelatch.store.hours import Window
 from facelatch.store.person import Consent
 
 

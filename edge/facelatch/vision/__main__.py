@@ -4,8 +4,8 @@ import os
 import sys
 from contextlib import suppress
 
-from facelatch.door.messages import ControllerLink, Fault
 from facelatch.errors import FacelatchError
+from facelatch.ipc.messages import ControllerLink, Fault
 
 
 def main(descriptor: int) -> int:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 
 from facelatch.bundle import Bundle
 from facelatch.face.landmarks import Face
-from facelatch.face.track import Track
 from facelatch.liveness.challenge import Challenge, Plan, Side, plans
 from facelatch.liveness.evidence import Evidence, Sample, Turn
 from facelatch.liveness.relief import relief
@@ -17,6 +16,7 @@ from facelatch.matching.roster import Roster
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
 from facelatch.settings.liveness import LivenessSettings
+from facelatch.vision.track import Track
 from facelatch.vision.visit import WATCHING, WATCHING_CLOSELY, Outcome, Visit
 
 #: Frames judged on each side of the challenge. The last one before it shares the first pause.

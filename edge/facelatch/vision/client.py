@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from facelatch.door import sockets
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.home import Home
+from facelatch.ipc import sockets
 from facelatch.reasons import Reason
 
 _TIMEOUT = 5.0

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable
 
-from facelatch.camera.frame import Frame
-from facelatch.door.messages import Prompt, Report, Verdict
-from facelatch.face.track import Sighting, Track
+from facelatch.hardware.camera.frame import Frame
+from facelatch.ipc.messages import Prompt, Report, Verdict
 from facelatch.matching.roster import Roster
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
 from facelatch.vision.challenged_visit import ChallengedVisit, Liveness
 from facelatch.vision.client import VisitReading
 from facelatch.vision.motion import MotionGate
+from facelatch.vision.track import Sighting, Track
 from facelatch.vision.visit import WATCHING, WATCHING_CLOSELY, Outcome, PlainVisit, Visit
 from facelatch.vision.visitor import Visitor
 

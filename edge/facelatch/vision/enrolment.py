@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from facelatch.camera.clip import ClipCamera
-from facelatch.camera.frame import CameraError
-from facelatch.camera.source import open_camera
 from facelatch.errors import PhotoError
 from facelatch.face.view import View
+from facelatch.hardware.camera.clip import ClipCamera
+from facelatch.hardware.camera.frame import CameraError
+from facelatch.hardware.camera.source import open_camera
 from facelatch.home import Home
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser

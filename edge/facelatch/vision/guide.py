@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
-from facelatch.arrays import Image
-from facelatch.camera.frame import Frame
 from facelatch.errors import Refusal
 from facelatch.face.finder import FaceFinder
 from facelatch.face.quality import assess
 from facelatch.face.view import View
+from facelatch.hardware.camera.frame import Frame
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 from facelatch.vision.client import Progress
 

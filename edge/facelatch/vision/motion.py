@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
+from facelatch.numeric.arrays import Array, Image
 
 _GRID = (40, 30)
 _SAMPLES_A_CELL = 4

@@ -4,15 +4,15 @@ import os
 
 import cv2
 
-from facelatch.camera.frame import Camera, Frame
-from facelatch.camera.source import open_camera
-from facelatch.door.messages import ClipEnded, ControllerLink, FillLight
+from facelatch.hardware.camera.frame import Camera, Frame
+from facelatch.hardware.camera.source import open_camera
 from facelatch.home import Home
+from facelatch.ipc.messages import ClipEnded, ControllerLink, FillLight
 from facelatch.store import Store
 from facelatch.vision.challenged_visit import Liveness
 from facelatch.vision.doorway import Doorway
 from facelatch.vision.lamp import Lamp
-from facelatch.vision.residents import Residents
+from facelatch.vision.roster_watcher import RosterWatcher
 from facelatch.vision.server import Server, Snapshot
 
 #: Seconds without visits after an enrolment, for that person to step away.
@@ -24,7 +24,7 @@ class Process:
         cv2.setNumThreads(1)  # On pictures this small, its workers cost more than they save.
         self._link = link
         self._home = Home(os.fsdecode(link.start.home))
-        self._residents = Residents(Store(self._home))
+        self._roster_watcher = RosterWatcher(Store(self._home))
         self._doorway = self._new_doorway(verdicts_so_far=0)
         self._lamp = Lamp()
 
@@ -44,7 +44,7 @@ class Process:
         self._link.send(ClipEnded())
 
     def _refresh(self) -> None:
-        loaded = self._residents.current()
+        loaded = self._roster_watcher.current()
         if loaded.recogniser is self._doorway.recogniser:
             self._doorway.roster = loaded.roster
         else:
@@ -52,7 +52,7 @@ class Process:
             self._doorway = self._new_doorway(self._doorway.verdicts)
 
     def _new_doorway(self, verdicts_so_far: int) -> Doorway:
-        start, (recogniser, roster, _) = self._link.start, self._residents.current()
+        start, (recogniser, roster, _) = self._link.start, self._roster_watcher.current()
         liveness = Liveness(recogniser.bundle, start.liveness) if start.check_liveness else None
         return Doorway(recogniser, roster, liveness, self._link.send, verdicts_so_far)
 

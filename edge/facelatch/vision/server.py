@@ -13,13 +13,13 @@ from typing import Any
 
 import cv2
 
-from facelatch.camera.frame import Frame
-from facelatch.door import sockets
 from facelatch.errors import Refusal
 from facelatch.face.finder import FaceFinder
 from facelatch.face.landmarks import Face
 from facelatch.face.quality import assess
+from facelatch.hardware.camera.frame import Frame
 from facelatch.home import Home
+from facelatch.ipc import sockets
 from facelatch.vision.client import FaceReading, VisitReading
 from facelatch.vision.guide import Guide
 

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from facelatch.face.track import Track
 from facelatch.matching.roster import Match, Roster
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
+from facelatch.vision.track import Track
 
 #: The least seconds between looks: every third and every second frame at 30 a second.
 WATCHING, WATCHING_CLOSELY = 0.09, 0.055

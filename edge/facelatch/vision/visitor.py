@@ -2,9 +2,9 @@
 
 import math
 
-from facelatch.face.track import Track
 from facelatch.liveness.turn import nose_offset
 from facelatch.reasons import Reason
+from facelatch.vision.track import Track
 from facelatch.vision.visit import Outcome
 
 #: Seconds for which a face must keep its place. A passer-by never does.

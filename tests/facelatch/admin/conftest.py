@@ -10,9 +10,9 @@ from facelatch.admin.app import create_app
 from facelatch.admin.server import Server
 from facelatch.api import Facelatch
 from facelatch.home import Home
-from tests.facelatch.admin import brokers
 from tests.facelatch.admin.sites import ADMIN, PASSWORD, client_of, sign_in
 from tests.facelatch.door.harness import Door
+from tests.facelatch.mqtt import brokers
 
 
 @pytest.fixture(autouse=True)

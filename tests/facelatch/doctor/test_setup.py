@@ -4,9 +4,9 @@ from click.testing import CliRunner
 from facelatch.cli.main import main
 from facelatch.doctor import service, setup, wiring_questions
 from facelatch.doctor.finding import fault, ok
-from facelatch.door.instance import sole_door
-from facelatch.door.relay import Relay
 from facelatch.settings import load_settings
+from facelatch.settings.relay import Relay
+from facelatch.system.instance import sole_door
 
 ENTER = ""
 STRIKE = ["strike", "high", ENTER]

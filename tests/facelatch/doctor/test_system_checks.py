@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from facelatch.doctor import service, system_checks
-from facelatch.door.relay import Relay
 from facelatch.settings import Settings
+from facelatch.settings.relay import Relay
 
 
 def test_another_computer_is_not_asked_about_a_pi(home):

@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
+from facelatch.core.rights import Member
 from facelatch.door.clock import ClipClock
 from facelatch.door.entry import Claim, Entry
 from facelatch.door.machine import Machine
 from facelatch.reasons import Reason
 from facelatch.settings.door import DoorSettings
-from facelatch.store.person import Person
 
 #: Monday 4 January 2027, 12:00 UTC.
 MONDAY_NOON = 1_799_064_000.0
-ADA = Person(1, "a", "Ada", 0.0, None, None, (), None, None, None, False, True, (), 3, None)
-BEN = replace(ADA, id=2, uid="b", name="Ben")
+ADA = Member(
+    id=1, name="Ada", entry=None, hours=None, valid_from=None, valid_until=None, suspended=False
+)
+BEN = replace(ADA, id=2, name="Ben")
 UNKNOWN = {"face": Reason.NO_MATCH, "card": Reason.UNKNOWN_CARD, "pin": Reason.WRONG_PIN}
 
 

@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import gpiod
 from gpiod.line import Bias, Direction, Edge, Value
 
-from facelatch.door import gpio
+from facelatch.hardware import gpio
 
 PI_5 = {"gpiochip0": "gpio-brcmstb@107d508500", "gpiochip13": "pinctrl-rp1"}
 _EDGE = struct.Struct("qii")

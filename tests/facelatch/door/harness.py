@@ -14,8 +14,8 @@ import threading
 import time
 from pathlib import Path
 
+from facelatch.core.events import Event
 from facelatch.door.client import DoorClient
-from facelatch.door.events import Event
 from facelatch.door.panel import DEBOUNCE
 from facelatch.settings import update_settings
 from tests.facelatch.door.fake_gpiod import Board, card_bits, key_frames

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facelatch.camera.frame import Camera, Frame
 from facelatch.face.photo import load_photo
+from facelatch.hardware.camera.frame import Camera, Frame
 from facelatch.vision import process
 from facelatch.vision.__main__ import main
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from facelatch.door.client import DoorUnavailable
-from facelatch.door.gpio import Outputs
 from facelatch.door.remote import in_lockdown
+from facelatch.hardware.gpio import Outputs
 from facelatch.settings import update_settings
 from tests.facelatch.door.fake_gpiod import card_bits
 from tests.facelatch.door.harness import PINS, RELAY, eventually

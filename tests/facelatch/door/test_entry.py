@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from facelatch.door.pauses import Pauses
+from facelatch.core.pauses import Pauses
 from tests.facelatch.door.bench import ADA, BEN, Bench
 
 MORE = ("denied", "second_factor_needed")

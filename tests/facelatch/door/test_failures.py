@@ -16,9 +16,10 @@ from contextlib import ExitStack, closing
 import pytest
 
 from facelatch.api import Facelatch
-from facelatch.door import remote, sockets
+from facelatch.door import remote
 from facelatch.door.client import DoorClient, DoorUnavailable
 from facelatch.errors import FacelatchError
+from facelatch.ipc import sockets
 from facelatch.settings import update_settings
 from facelatch.store import Store
 from tests.facelatch.door.harness import RELAY, eventually

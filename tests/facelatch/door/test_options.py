@@ -36,7 +36,10 @@ def test_rtsp_may_drive_a_real_lock_once_it_is_trusted():
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("running", "numpy cv2 onnxruntime PIL facelatch.vision facelatch.face facelatch.camera"),
+        (
+            "running",
+            "numpy cv2 onnxruntime PIL facelatch.vision facelatch.hardware.camera",
+        ),
         ("remote", "numpy pydantic sqlite3"),
     ],
 )

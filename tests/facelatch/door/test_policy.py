@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facelatch.door.policy import barred, within
-from facelatch.store.hours import Window, parse_hours
+from facelatch.core.rights import Window, barred, within
+from facelatch.store.hours import parse_hours
 from tests.facelatch.door.bench import ADA, MONDAY_NOON
 
 PARIS = ZoneInfo("Europe/Paris")

@@ -5,13 +5,14 @@ import pytest
 
 from facelatch.door import running, watcher
 from facelatch.door.clock import ClipClock
-from facelatch.door.gpio import header_chip
 from facelatch.door.loop import Loop
 from facelatch.door.options import Options
-from facelatch.door.relay import GpioLock, Relay, SimulatedLock
 from facelatch.door.remote import force_locked
 from facelatch.errors import FacelatchError
+from facelatch.hardware.gpio import header_chip
+from facelatch.hardware.relay import GpioLock, SimulatedLock
 from facelatch.settings import update_settings
+from facelatch.settings.relay import Relay
 from tests.facelatch.door.fake_gpiod import Board
 
 WIRINGS = [(Relay(17, "high"), 0), (Relay(5, "low"), 1)]

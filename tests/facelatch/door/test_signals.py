@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from facelatch.door.events import Event
-from facelatch.door.signals import Signals
+from facelatch.core.events import Event
+from facelatch.hardware.signals import Signals
 from facelatch.reasons import Reason
 
 

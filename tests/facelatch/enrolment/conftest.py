@@ -9,14 +9,14 @@ def _installed(bundle, tmp_path_factory):
     home = tmp_path_factory.mktemp("installed")
     with Facelatch(home) as api:
         api.install_bundle(bundle.path)
-        return home, api.bench.models()
+        return home, api.verifier.models()
 
 
 def _copy(installed, tmp_path):
     home, models = installed
     api = Facelatch(shutil.copytree(home, tmp_path / "home"), actor="tester")
     # Loading the models afresh would take longer than most tests.
-    api.bench.models().recogniser = models.recogniser
+    api.verifier.models().recogniser = models.recogniser
     return api
 
 

@@ -24,7 +24,7 @@ import cv2
 from facelatch.api import Facelatch
 from facelatch.bundle import Bundle
 from facelatch.cli.main import main
-from facelatch.enrolment import bench
+from facelatch.enrolment import verifier as verifier
 
 DISK_CALLS = {
     "close", "commit", "connect", "executemany", "fchmod", "flush", "fsync", "mkdir", "replace",
@@ -114,14 +114,14 @@ def kill_repeatedly(start, kills, arguments):
 
 
 def keep_models_loaded():
-    load, loaded = bench.Recogniser, {}
+    load, loaded = verifier.Recogniser, {}
 
     def recogniser(bundle, variant):
         if bundle.id not in loaded:
             loaded[bundle.id] = load(bundle, variant=variant)
         return loaded[bundle.id]
 
-    bench.Recogniser = recogniser
+    verifier.Recogniser = recogniser
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import pytest
 
 from facelatch.api import Facelatch
 from facelatch.enrolment import neighbours
-from facelatch.enrolment.sheet import read_sheet
 from facelatch.errors import FacelatchError
+from facelatch.lists.sheet import read_sheet
 from facelatch.reasons import Reason
 
 SHEET = b"""\

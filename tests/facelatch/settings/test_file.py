@@ -5,8 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facelatch.door.instance import sole_door
-from facelatch.door.relay import Relay
 from facelatch.home import Home
 from facelatch.settings import (
     Settings,
@@ -17,6 +15,8 @@ from facelatch.settings import (
 )
 from facelatch.settings.file import keep_last_good
 from facelatch.settings.model import sections
+from facelatch.settings.relay import Relay
+from facelatch.system.instance import sole_door
 
 ROOT = Path(__file__).parents[3]
 SAMPLE = '[door]\nunlock_seconds = 2 # short\n[mqtt]\nname = "Entrée"\n'

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from facelatch.core.rights import Window
 from facelatch.errors import FacelatchError
-from facelatch.store.hours import Window, format_hours, parse_hours
+from facelatch.store.hours import format_hours, parse_hours
 
 
 @pytest.mark.parametrize(

@@ -172,8 +172,8 @@ def test_pictures_that_fool_the_passive_check_open_nothing(door, attack):
 
 
 def test_the_embedding_catches_a_swap_that_the_tie_misses(door, monkeypatch):
-    monkeypatch.setattr("facelatch.face.track.TIE", -1)
-    monkeypatch.setattr("facelatch.face.track._SUDDEN_FALL", 2)
+    monkeypatch.setattr("facelatch.vision.track.TIE", -1)
+    monkeypatch.setattr("facelatch.vision.track._SUDDEN_FALL", 2)
     chance = random.Random(0)
     poses = ATTACKS["Photo before and after a live stranger"](door.member, door.stranger, chance)
     monkeypatch.setattr("facelatch.liveness.evidence.RELIEF", -1)

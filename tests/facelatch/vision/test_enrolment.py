@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from facelatch.camera.frame import Frame
 from facelatch.errors import Refusal
 from facelatch.face.view import View
+from facelatch.hardware.camera.frame import Frame
 from facelatch.home import Home
 from facelatch.liveness.turn import nose_offset
 from facelatch.reasons import Reason

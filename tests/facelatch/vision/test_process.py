@@ -14,7 +14,9 @@ import cv2
 import pytest
 
 from facelatch.api import Facelatch
-from facelatch.door.messages import (
+from facelatch.face.view import View
+from facelatch.home import Home
+from facelatch.ipc.messages import (
     PROCEED,
     ClipEnded,
     Fault,
@@ -23,8 +25,6 @@ from facelatch.door.messages import (
     Verdict,
     report_parser,
 )
-from facelatch.face.view import View
-from facelatch.home import Home
 from facelatch.reasons import Reason
 from facelatch.settings.camera import CameraSettings
 from facelatch.settings.liveness import LivenessSettings

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from facelatch.face.frontal import HEIGHT, WIDTH
 from facelatch.matching import projection
 from facelatch.matching.fixed_point import INTEGERS
-from facelatch.runtime import OnnxModel
+from facelatch.numeric.runtime import OnnxModel
 from facelatch_tools.graph.bounds import LIMIT, BoundsOps, any_picture
 from facelatch_tools.graph.onnx_ops import to_onnx
 from facelatch_tools.weights import Weights

@@ -8,7 +8,7 @@ import onnx
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from facelatch.runtime import LiteModel, OnnxModel
+from facelatch.numeric.runtime import LiteModel, OnnxModel
 from facelatch_tools.networks import licence_text
 from facelatch_tools.networks.checkpoint import read_state
 from facelatch_tools.networks.integer import integer_chain, integer_dense

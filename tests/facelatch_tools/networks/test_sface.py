@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from facelatch.matching.embedding import VARIANTS, Embedder, brightened
-from facelatch.runtime import OnnxModel
+from facelatch.numeric.runtime import OnnxModel
 from facelatch_tools.main import main
 from facelatch_tools.networks import embedding_parts, liveness_parts
 from facelatch_tools.networks.ranges import sample_crops

@@ -6,12 +6,12 @@ from click.testing import CliRunner
 
 from facelatch.face.finder import FaceFinder
 from facelatch.face.pose import head_angles
-from facelatch.face.track import TIE
 from facelatch.liveness.evidence import RELIEF
 from facelatch.liveness.relief import relief
 from facelatch.liveness.turn import FULL_TURN, nose_offset
 from facelatch.recogniser import Recogniser
 from facelatch.settings.liveness import LivenessSettings
+from facelatch.vision.track import TIE
 from facelatch_tools.commands.simulate import command
 from facelatch_tools.simulation.cast import frames, people_in
 from facelatch_tools.simulation.head import Head

@@ -8,10 +8,10 @@ from statistics import fmean, median
 import cv2
 import numpy as np
 
-from facelatch.arrays import Image
 from facelatch.face.frontal import frontal
 from facelatch.matching.gabor import SIGMA
 from facelatch.matching.template import Template
+from facelatch.numeric.arrays import Image
 from facelatch.recogniser import Recogniser
 from facelatch_tools.bench.figures import (
     Row,

@@ -12,8 +12,8 @@ from facelatch.api import Facelatch
 from facelatch.bundle import Bundle, write_bundle
 from facelatch.face.landmarks import Face
 from facelatch.face.photo import photos_in
-from facelatch.files import visible_entries
-from facelatch.parallel import progress
+from facelatch.system.files import visible_entries
+from facelatch.system.parallel import progress
 from facelatch_tools.bench.figures import amount, table
 from facelatch_tools.bench.processes import cost_of
 from facelatch_tools.bench.setting import Setting

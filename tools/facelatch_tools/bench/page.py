@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
+from facelatch.system.files import write_atomically
 
 
 def check_markers(page: Path, sections: Iterable[str]) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.matching import gabor
+from facelatch.numeric.arrays import Array, Image
 from facelatch_tools.assets import YUNET, fetch
 from facelatch_tools.networks.sface import plain_sface
 from facelatch_tools.simulation.stage import HEIGHT, WIDTH

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from facelatch.door.events import Event
+from facelatch.core.events import Event
 from facelatch.errors import FacelatchError
 from facelatch_tools.staging import output_of, play
 

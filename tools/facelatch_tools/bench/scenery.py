@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from facelatch.arrays import Image
 from facelatch.face.landmarks import Face
 from facelatch.liveness.texture import surroundings
+from facelatch.numeric.arrays import Image
 from facelatch_tools.simulation.stage import HEIGHT, RATE, WIDTH
 
 _NOISE_LEVELS = 4

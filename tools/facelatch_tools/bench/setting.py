@@ -5,11 +5,11 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from facelatch.api import Facelatch
-from facelatch.enrolment.installed import load_roster
 from facelatch.errors import FacelatchError
 from facelatch.face.landmarks import Face
 from facelatch.store.faces import Look
 from facelatch.store.person import Consent
+from facelatch.vision.installed import load_roster
 from facelatch_tools.simulation.cast import people_in
 
 ROSTER = 200
@@ -22,7 +22,7 @@ class Setting:
     def __init__(self, api: Facelatch, bundle: Path, folders: Sequence[Path]) -> None:
         self.api = api
         self.installation = api.install_bundle(bundle)
-        self.recogniser = api.bench.models().recogniser
+        self.recogniser = api.verifier.models().recogniser
         finder = self.recogniser.finder
         extra, *people = people_in(folders, finder)[: _MOST_VISITORS + 1]
         if len(people) < 2:

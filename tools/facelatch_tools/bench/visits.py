@@ -6,12 +6,12 @@ from collections import Counter
 from statistics import fmean
 from typing import NamedTuple
 
-from facelatch.arrays import Image
-from facelatch.camera.frame import Frame
 from facelatch.face.landmarks import Face
-from facelatch.parallel import progress
+from facelatch.hardware.camera.frame import Frame
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 from facelatch.settings.liveness import LivenessSettings
+from facelatch.system.parallel import progress
 from facelatch.vision.doorway import Doorway
 from facelatch_tools.bench.figures import race
 from facelatch_tools.bench.peers import StockLoop

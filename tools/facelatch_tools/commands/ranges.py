@@ -18,7 +18,7 @@ def command(folder: Path, bundle: Path, out: Path) -> None:
     models/sface_ranges.npz; train again afterwards, since thresholds depend on it.
     """
     from facelatch.bundle import Bundle
-    from facelatch.files import write_atomically
+    from facelatch.system.files import write_atomically
     from facelatch_tools.networks.ranges import measure_ranges, sample_crops
 
     crops = sample_crops(folder, Bundle(bundle))

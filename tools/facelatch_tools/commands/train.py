@@ -16,7 +16,7 @@ import click
 @click.option("--seed", default=0, type=click.IntRange(0), help="Decides each person's role.")
 def command(folders: tuple[Path, ...], out: Path, seed: int) -> None:
     """Fit and calibrate on FOLDERS, each with one subfolder of photos per person."""
-    from facelatch.files import check_folder_of
+    from facelatch.system.files import check_folder_of
     from facelatch_tools.training.train import train
 
     check_folder_of(out)

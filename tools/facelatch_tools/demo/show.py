@@ -8,8 +8,8 @@ from rich.table import Table
 
 from facelatch.api import Facelatch
 from facelatch.errors import FacelatchError
-from facelatch.files import check_folder_of, write_atomically
-from facelatch.parallel import progress
+from facelatch.system.files import check_folder_of, write_atomically
+from facelatch.system.parallel import progress
 from facelatch_tools.assets import AssetUnavailable, orl_faces
 from facelatch_tools.demo.picture import draw_visits
 from facelatch_tools.demo.visits import (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from facelatch.api import Facelatch, Verification
-from facelatch.door.events import Event
+from facelatch.core.events import Event
 from facelatch.reasons import Reason
 from facelatch_tools.assets import ORL_PEOPLE
 from facelatch_tools.simulation.stage import at_the_door
@@ -53,7 +53,7 @@ def enrol_members(api: Facelatch, faces: Path) -> None:
 
 def visit_in_turn(api: Facelatch, faces: Path, scratch: Path) -> Iterator[Visit]:
     """Members and strangers alternate, since a run of failures would pause face entry."""
-    clip, finder = scratch / "visit.avi", api.bench.models().recogniser.finder
+    clip, finder = scratch / "visit.avi", api.verifier.models().recogniser.finder
     for name in (name for pair in zip(MEMBERS, STRANGERS, strict=True) for name in pair):
         photo = faces / name / f"{VISITING_PHOTO}.pgm"
         picture = at_the_door(finder, finder.face_in_photo(photo)).image

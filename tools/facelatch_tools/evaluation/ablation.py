@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching.calibration import Calibration, Source
 from facelatch.matching.fusion import fuse
+from facelatch.numeric.arrays import Array
 from facelatch_tools.evaluation.metrics import Ranking, equal_error_rate
 from facelatch_tools.evaluation.rates import percent
 from facelatch_tools.evaluation.scoring import normalised

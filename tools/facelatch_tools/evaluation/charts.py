@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 from facelatch_tools.evaluation import metrics
 from facelatch_tools.evaluation.rates import Rates
 from facelatch_tools.evaluation.tally import Tally

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.errors import FacelatchError
 from facelatch.face.photo import people_in
 from facelatch.face.view import EYES, STANDARD_POINTS, similarity, transform
-from facelatch.files import natural_key
-from facelatch.spreadsheet import Row, read_table
+from facelatch.lists.spreadsheet import Row, read_table
+from facelatch.numeric.arrays import Array
+from facelatch.system.files import natural_key
 
 MOST_ROWS = 500_000
 POINTS = ("left_eye", "right_eye", "nose", "left_mouth", "right_mouth")

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.bundle import Bundle
 from facelatch.errors import Refusal
 from facelatch.face.frontal import frontal
@@ -19,9 +18,10 @@ from facelatch.face.photo import load_photo
 from facelatch.face.quality import assess
 from facelatch.face.view import EYES, View
 from facelatch.matching.template import Template
-from facelatch.parallel import in_parallel
+from facelatch.numeric.arrays import Array
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
+from facelatch.system.parallel import in_parallel
 from facelatch_tools.evaluation.dataset import Sample
 
 _THUMBNAIL = (16, 20)

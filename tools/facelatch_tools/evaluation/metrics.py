@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 
 CONFIDENCE = 0.95
 #: A false-accept rate is stated only if this many errors are expected at it (the rule of three).

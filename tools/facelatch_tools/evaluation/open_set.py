@@ -15,10 +15,10 @@ from facelatch.errors import Refusal
 from facelatch.face.quality import assess
 from facelatch.face.view import View
 from facelatch.matching.template import Template
-from facelatch.parallel import in_parallel
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
 from facelatch.store.faces import Look
+from facelatch.system.parallel import in_parallel
 from facelatch_tools.evaluation.dataset import Sample, by_person
 from facelatch_tools.evaluation.faces import Faces, Spool, open_recogniser, view_of
 from facelatch_tools.evaluation.protocol import cut

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 from facelatch_tools.evaluation import metrics
 from facelatch_tools.evaluation.metrics import Curve, Ranking
 from facelatch_tools.evaluation.tally import Tally

@@ -12,8 +12,8 @@ import numpy as np
 
 from facelatch.errors import Refusal
 from facelatch.face.view import STANDARD_POINTS, STANDARD_SIDE
-from facelatch.files import write_atomically
 from facelatch.recogniser import Recogniser
+from facelatch.system.files import write_atomically
 from facelatch_tools.evaluation import ablation, charts, summary
 from facelatch_tools.evaluation.faces import open_recogniser, view_of
 from facelatch_tools.evaluation.run import Evaluation

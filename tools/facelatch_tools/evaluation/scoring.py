@@ -9,12 +9,12 @@ from typing import TextIO
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.bundle import Bundle
+from facelatch.lists.spreadsheet import as_text
 from facelatch.matching import cohort
 from facelatch.matching.roster import Roster
-from facelatch.parallel import in_parallel
-from facelatch.spreadsheet import as_text
+from facelatch.numeric.arrays import Array
+from facelatch.system.parallel import in_parallel
 from facelatch_tools.evaluation.faces import Faces, Spool, open_recogniser
 from facelatch_tools.evaluation.protocol import Block, Protocol, Reference
 from facelatch_tools.evaluation.tally import Tally, Trials

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 from facelatch_tools.evaluation.protocol import Block, Protocol
 
 SAMPLE, TAIL = 400_000, 150_000

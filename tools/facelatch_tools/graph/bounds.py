@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching.fixed_point import Value
+from facelatch.numeric.arrays import Array
 
 #: Far inside 32 bits, and every integer up to here is also exact in a float32.
 LIMIT = 2**24

@@ -12,8 +12,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from facelatch.arrays import Array
 from facelatch.matching.fixed_point import Computation, Constants, Value
+from facelatch.numeric.arrays import Array
 from facelatch_tools.graph.bounds import BoundsOps, Interval, any_picture
 
 _OPSET, _IR_VERSION = 13, 8

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 
 
 class _Tensor(NamedTuple):

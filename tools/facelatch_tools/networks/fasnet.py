@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from facelatch.arrays import Array
 from facelatch.liveness.texture import NETS
+from facelatch.numeric.arrays import Array
 from facelatch_tools.assets import FASNET_NEAR, FASNET_WIDE, fetch
 from facelatch_tools.networks.checkpoint import read_state
 from facelatch_tools.networks.layers import Conv, batch_norm

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 from facelatch_tools.networks.layers import Conv, quantise
 
 # Without VNNI, x86 sums pairs of products in 16 bits, which larger weights would saturate.

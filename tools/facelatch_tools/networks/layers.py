@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated
 
-from facelatch.arrays import Array
+from facelatch.numeric.arrays import Array
 from facelatch_tools.networks.layers import Conv, quantise
 
 schema: Any = schema_py_generated  # Generated code, with types that fit only its readers.

@@ -8,14 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.bundle import Bundle
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.face.finder import FaceFinder
-from facelatch.files import visible_entries
 from facelatch.matching.embedding import PIXEL_SCALING, aligned_for_embedding, brightened
-from facelatch.parallel import progress
-from facelatch.runtime import LiteModel
+from facelatch.numeric.arrays import Array, Image
+from facelatch.numeric.runtime import LiteModel
+from facelatch.system.files import visible_entries
+from facelatch.system.parallel import progress
 from facelatch_tools.networks.sface import float_trunk, read_sface
 
 #: The share of faces, in percent, that must fit a channel's range at every pixel.

@@ -8,9 +8,9 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from facelatch.arrays import Array
 from facelatch.face.view import STANDARD_SIDE
 from facelatch.matching.embedding import HEAD, TRUNKS
+from facelatch.numeric.arrays import Array
 from facelatch_tools.assets import SFACE, fetch
 from facelatch_tools.networks.integer import integer_chain, integer_dense
 from facelatch_tools.networks.layers import Conv, batch_norm

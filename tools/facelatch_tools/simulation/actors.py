@@ -8,9 +8,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from facelatch.arrays import Image
 from facelatch.face.landmarks import Face
 from facelatch.liveness.challenge import PROMPTS
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 from facelatch_tools.simulation.head import Head
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facelatch.arrays import Image
 from facelatch.face.landmarks import Face
 from facelatch.face.view import similarity, warp
+from facelatch.numeric.arrays import Image
 from facelatch_tools.simulation.actors import Poses, shifted
 from facelatch_tools.simulation.head import Head
 from facelatch_tools.simulation.paper import Bend, Sheet

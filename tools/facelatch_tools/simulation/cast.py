@@ -5,15 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from facelatch.arrays import Image
-from facelatch.camera.clip import ClipCamera
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.face.finder import FaceFinder
 from facelatch.face.landmarks import Face
 from facelatch.face.photo import PHOTO_SUFFIXES, load_photo, photos_in
 from facelatch.face.quality import assess
-from facelatch.files import visible_entries
+from facelatch.hardware.camera.clip import ClipCamera
+from facelatch.numeric.arrays import Image
 from facelatch.settings.camera import CameraSettings
+from facelatch.system.files import visible_entries
 from facelatch.vision.enrolment import CLIP_SUFFIXES
 from facelatch_tools.simulation.stage import at_the_door
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 
-from facelatch.arrays import Array, Image
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
+from facelatch.numeric.arrays import Array, Image
 
 _EARS = [234, 454]
 #: How far, in face sizes from its middle, the hair and neck are drawn along with the face.

@@ -5,9 +5,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array, Image
 from facelatch.face.landmarks import Face
 from facelatch.face.view import NOSE
+from facelatch.numeric.arrays import Array, Image
 
 Bend = Literal["flat", "curved", "folded"]
 

@@ -13,13 +13,13 @@ from facelatch.bundle import Bundle
 from facelatch.face.finder import FaceFinder
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
-from facelatch.face.track import TIE
+from facelatch.lists.spreadsheet import read_table
 from facelatch.liveness.challenge import plans
 from facelatch.liveness.relief import relief
 from facelatch.liveness.turn import FULL_TURN, nose_offset
 from facelatch.recogniser import Recogniser
 from facelatch.settings.liveness import LivenessSettings
-from facelatch.spreadsheet import read_table
+from facelatch.vision.track import TIE
 from facelatch_tools.evaluation.table import Table
 from facelatch_tools.simulation.actors import TURN_DEGREES
 from facelatch_tools.simulation.attacks import ATTACKS

@@ -9,14 +9,14 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from facelatch.arrays import Image
-from facelatch.camera.frame import Frame
-from facelatch.door.messages import Prompt, Report, Verdict
 from facelatch.face.finder import FaceFinder
 from facelatch.face.landmarks import Face
 from facelatch.face.view import warp
+from facelatch.hardware.camera.frame import Frame
+from facelatch.ipc.messages import Prompt, Report, Verdict
 from facelatch.liveness.challenge import Plan
 from facelatch.matching.roster import Roster
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
 from facelatch.settings.liveness import LivenessSettings

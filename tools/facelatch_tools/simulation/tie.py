@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
-from facelatch.arrays import Array
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
+from facelatch.numeric.arrays import Array
 from facelatch.recogniser import Recogniser
 from facelatch_tools.simulation.actors import TURN_DEGREES
 from facelatch_tools.simulation.head import Head

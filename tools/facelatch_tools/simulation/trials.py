@@ -10,10 +10,10 @@ import cv2
 from facelatch.bundle import Bundle
 from facelatch.errors import Refusal
 from facelatch.liveness.challenge import Plan
-from facelatch.parallel import in_parallel
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
 from facelatch.settings.liveness import LivenessSettings
+from facelatch.system.parallel import in_parallel
 from facelatch_tools.simulation.actors import Follower, Recording, slides, visitor
 from facelatch_tools.simulation.attacks import ATTACKS, BESIDE, tilted
 from facelatch_tools.simulation.cast import Person, Shot, frames

@@ -9,12 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.errors import FacelatchError
 from facelatch.face.frontal import frontal
 from facelatch.face.view import STANDARD_POINTS, STANDARD_SIDE
 from facelatch.matching import fixed_point, lgbp
 from facelatch.matching.matchers import LGBP_FILTERS
+from facelatch.numeric.arrays import Array
 from facelatch_tools.evaluation.faces import Faces, open_recogniser, view_of
 from facelatch_tools.evaluation.protocol import Protocol
 from facelatch_tools.evaluation.tally import Tally

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 
 import numpy as np
 
-from facelatch.spreadsheet import read_table
+from facelatch.lists.spreadsheet import read_table
 from facelatch_tools.evaluation import ablation, metrics
 from facelatch_tools.evaluation.dataset import by_person
 from facelatch_tools.evaluation.open_set import OpenSet, decide, enrol, open_set

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
+from facelatch.system.files import write_atomically
 from facelatch_tools.evaluation.table import Table
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching.calibration import AIM, HOUSEHOLD, TRIES_PER_VISIT, Calibration, Source
 from facelatch.matching.cohort import Cohort
 from facelatch.matching.ensemble import Ensemble
 from facelatch.matching.fusion import FUSIONS, fuse
+from facelatch.numeric.arrays import Array
 from facelatch_tools.training.scenes import PLAIN, SCENES
 from facelatch_tools.training.trials import Described, Trials, run_trials
 from facelatch_tools.training.weighing import weigh_ensemble, weigh_sources

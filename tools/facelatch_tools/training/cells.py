@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.face.frontal import HEIGHT, WIDTH, frontal
 from facelatch.face.view import View
 from facelatch.matching import cells, lgbp, sift
 from facelatch.matching.fixed_point import quantised
-from facelatch.runtime import OnnxModel
+from facelatch.numeric.arrays import Array
+from facelatch.numeric.runtime import OnnxModel
 from facelatch_tools.graph.onnx_ops import to_onnx
 from facelatch_tools.training.fisher import fit_fisher
 

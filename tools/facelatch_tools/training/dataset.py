@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.bundle import Bundle
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.face.finder import FaceFinder
 from facelatch.face.photo import people_in
 from facelatch.face.quality import assess
 from facelatch.face.view import View
-from facelatch.parallel import in_parallel
+from facelatch.numeric.arrays import Array
+from facelatch.system.parallel import in_parallel
 from facelatch_tools.training.relight import Lamps, standard_mesh
 from facelatch_tools.training.split import Role, draw, role
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.face.frontal import HEIGHT, WIDTH, frontal
 from facelatch.face.view import View
 from facelatch.matching import fourier, lighting, projection
 from facelatch.matching.fixed_point import INTEGERS, Constants, Ops, Value
-from facelatch.runtime import OnnxModel
+from facelatch.numeric.arrays import Array
+from facelatch.numeric.runtime import OnnxModel
 from facelatch_tools.graph.onnx_ops import to_onnx
 from facelatch_tools.training.fisher import Fisher, fit_fisher
 

@@ -6,8 +6,8 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from facelatch.arrays import Array
 from facelatch.matching.fixed_point import quantised
+from facelatch.numeric.arrays import Array
 
 _BATCH = 4096
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from facelatch.arrays import Array, Image
 from facelatch.face.landmarks import Face
 from facelatch.face.view import STANDARD_POINTS, STANDARD_SIDE, View, similarity, transform
+from facelatch.numeric.arrays import Array, Image
 
 _SHADOW_STEPS = np.arange(2, 50, 1.5)
 

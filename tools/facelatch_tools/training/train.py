@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
-from facelatch.arrays import Array
 from facelatch.bundle import write_bundle
 from facelatch.face.view import View
-from facelatch.parallel import in_parallel, progress
+from facelatch.numeric.arrays import Array
+from facelatch.system.parallel import in_parallel, progress
 from facelatch_tools.assets import AssetUnavailable
 from facelatch_tools.export import finder_parts, matcher_parts
 from facelatch_tools.networks import embedding_parts

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facelatch.arrays import Array
 from facelatch.matching import cohort
 from facelatch.matching.ensemble import Ensemble
 from facelatch.matching.galleries import galleries, raw_scores
 from facelatch.matching.template import Template
-from facelatch.parallel import progress
+from facelatch.numeric.arrays import Array
+from facelatch.system.parallel import progress
 from facelatch_tools.training.scenes import LAMP, PLAIN, SCENES
 
 ENROLLED_VIEWS = 3

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.optimize import minimize, nnls
 
-from facelatch.arrays import Array
 from facelatch.matching.calibration import Source
 from facelatch.matching.ensemble import part_scores
 from facelatch.matching.fusion import fuse
 from facelatch.matching.projection import PATCH_GRID, PATCHES
+from facelatch.numeric.arrays import Array
 from facelatch_tools.evaluation.metrics import equal_error_rate
 from facelatch_tools.training.scenes import LAMP, PLAIN
 from facelatch_tools.training.trials import Described, Trials

@@ -11,7 +11,7 @@ from starlette.responses import StreamingResponse
 from facelatch.admin.accounts import SESSION_SECONDS, Admin, Caller, Kind
 from facelatch.admin.guard import cookie_name
 from facelatch.admin.routes.forms import Body, Id, Text, download
-from facelatch.admin.site import Here, Site, Who
+from facelatch.admin.site import Here, PersonRef, Site
 from facelatch.errors import FacelatchError
 
 router = APIRouter(tags=["admins"])
@@ -62,7 +62,7 @@ async def sign_in(login: Login, site: Here, request: Request, response: Response
 
 
 @router.delete("/session", status_code=204)
-def sign_out(site: Here, who: Who, request: Request, response: Response) -> None:
+def sign_out(site: Here, who: PersonRef, request: Request, response: Response) -> None:
     """End the session, or the token, that asks."""
     site.accounts.revoke(who)
     response.delete_cookie(cookie_name(request), secure=request.url.scheme == "https")
@@ -70,7 +70,7 @@ def sign_out(site: Here, who: Who, request: Request, response: Response) -> None
 
 @router.put("/password", status_code=204)
 async def change_password(
-    change: NewPassword, site: Here, who: Who, request: Request, response: Response
+    change: NewPassword, site: Here, who: PersonRef, request: Request, response: Response
 ) -> None:
     """Also signs this admin out of every other browser, and revokes their tokens."""
     await _confirm(site, who, request, change.current)
@@ -86,7 +86,7 @@ def list_admins(site: Here) -> list[Admin]:
 
 
 @router.post("/admins", status_code=201)
-async def add_admin(new: NewAdmin, site: Here, who: Who, request: Request) -> Admin:
+async def add_admin(new: NewAdmin, site: Here, who: PersonRef, request: Request) -> Admin:
     await _confirm(site, who, request, new.current)
     admin = await run_in_threadpool(site.accounts.add, new.name, new.password)
     await run_in_threadpool(site.record, "admin_added", who.actor, admin.name)
@@ -94,7 +94,7 @@ async def add_admin(new: NewAdmin, site: Here, who: Who, request: Request) -> Ad
 
 
 @router.delete("/admins/{admin_id}", status_code=204)
-def remove_admin(admin_id: Id, site: Here, who: Who) -> None:
+def remove_admin(admin_id: Id, site: Here, who: PersonRef) -> None:
     """Their sessions and tokens end at once."""
     admin = next((admin for admin in site.accounts.admins() if admin.id == admin_id), None)
     if admin is None:
@@ -120,14 +120,14 @@ def list_tokens(site: Here) -> list[Token]:
 
 
 @router.post("/tokens", status_code=201)
-def create_token(token: NewToken, site: Here, who: Who) -> Secret:
+def create_token(token: NewToken, site: Here, who: PersonRef) -> Secret:
     secret = site.accounts.issue(who.admin, Kind(token.kind), token.label)
     site.record("token_created", who.actor, f"{token.label} ({token.kind})")
     return Secret(token=secret)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
-def revoke_token(token_id: Id, site: Here, who: Who) -> None:
+def revoke_token(token_id: Id, site: Here, who: PersonRef) -> None:
     token = next((token for token in site.accounts.tokens() if token.id == token_id), None)
     if token is None:
         raise HTTPException(404, "There is no such token")

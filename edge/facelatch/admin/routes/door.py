@@ -10,12 +10,12 @@ from facelatch.admin.routes.forms import Body
 from facelatch.admin.routes.log import Happening
 from facelatch.admin.site import Actor, Here
 from facelatch.admin.wording import ways
+from facelatch.core.events import Status
+from facelatch.core.rights import Way
 from facelatch.door.client import DoorClient
-from facelatch.door.events import Status
 from facelatch.door.remote import set_lockdown
 from facelatch.errors import FacelatchError
 from facelatch.settings import load_settings, update_settings
-from facelatch.store.person import Way
 
 TEST_SECONDS = 600
 

@@ -6,9 +6,9 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from facelatch.admin.mqtt.broker import BrokerError, check_broker
 from facelatch.admin.routes.forms import Body, Text
 from facelatch.admin.site import Actor, Here
+from facelatch.mqtt.broker import BrokerError, check_broker
 from facelatch.settings import Settings, SettingsError, load_settings, update_settings
 from facelatch.settings.mqtt import MqttSettings
 

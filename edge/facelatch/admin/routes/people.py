@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field, StrictFloat
 from facelatch.admin.routes.forms import Body, Id, Text
 from facelatch.admin.site import Api, check_still_waiting
 from facelatch.api import Access, Facelatch, Person
+from facelatch.core.rights import Way
 from facelatch.door.client import DoorClient
 from facelatch.errors import FacelatchError
 from facelatch.settings import load_settings
 from facelatch.store.hours import format_hours
 from facelatch.store.moments import parse_moment
-from facelatch.store.person import Way
 
 CARD_SECONDS = 30
 CARD_TURN_SECONDS = 0.5

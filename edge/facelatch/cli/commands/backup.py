@@ -7,7 +7,7 @@ from facelatch.api import Facelatch
 from facelatch.cli.options import pass_api, passphrase_from, passphrase_option
 from facelatch.cli.output import counted, say
 from facelatch.errors import FacelatchError
-from facelatch.files import write_atomically
+from facelatch.system.files import write_atomically
 
 
 @click.command("backup")

@@ -94,5 +94,5 @@ def _from_camera(api: Facelatch) -> list[Crop]:
         if (line := f"[{progress.have}/{progress.need}] {progress.prompt}") != shown:
             note(shown := line)
 
-    views = views_from_camera(api.home, api.bench.models().recogniser, show)
+    views = views_from_camera(api.home, api.verifier.models().recogniser, show)
     return [Crop(view.to_bytes()) for view in views]

@@ -82,7 +82,7 @@ def command(
 
 
 def _read(api: Facelatch, source: Path) -> list[Candidate]:
-    from facelatch.spreadsheet import MAX_BYTES
+    from facelatch.lists.spreadsheet import MAX_BYTES
 
     if source.is_dir():
         return api.read_folder(source)

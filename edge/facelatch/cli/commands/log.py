@@ -65,7 +65,7 @@ def command(
         return
     entries = reversed(api.log(wanted, limit)) if limit else api.store.log.entries(wanted)
     if as_csv:
-        from facelatch.spreadsheet import log_csv
+        from facelatch.lists.spreadsheet import log_csv
 
         sys.stdout.buffer.writelines(log_csv(entries, zone))
     else:

@@ -16,8 +16,8 @@ def command(home: Home, check: bool) -> None:
 
     Runs until stopped, and stays off the network until the settings name a broker.
     """
-    from facelatch.admin.mqtt.bridge import run_bridge
-    from facelatch.admin.mqtt.broker import check_broker
+    from facelatch.mqtt.bridge import run_bridge
+    from facelatch.mqtt.broker import check_broker
     from facelatch.settings import load_settings
 
     if check:

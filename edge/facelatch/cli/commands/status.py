@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 import click
 
+from facelatch.core.events import Status
 from facelatch.door.client import DoorClient
-from facelatch.door.events import Status
 from facelatch.home import Home
 
 

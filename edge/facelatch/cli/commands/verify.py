@@ -8,7 +8,7 @@ from facelatch.cli.group import EXIT_ERROR, EXIT_REFUSED
 from facelatch.cli.options import pass_api
 from facelatch.cli.output import json_line, json_option, note, say
 from facelatch.errors import PhotoError, Refusal
-from facelatch.files import write_atomically
+from facelatch.system.files import write_atomically
 
 
 @click.command("verify")

@@ -4,10 +4,10 @@ import pytest
 
 from facelatch.admin.accounts import Accounts
 from facelatch.settings import load_settings
-from tests.facelatch.admin import brokers
 from tests.facelatch.admin.browser.phone import confirm, follow, press, unfold
 from tests.facelatch.admin.sites import ADMIN, PASSWORD
 from tests.facelatch.door.harness import RELAY, eventually
+from tests.facelatch.mqtt import brokers
 
 pytestmark = pytest.mark.slow
 

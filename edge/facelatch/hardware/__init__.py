@@ -1,0 +1,1 @@
+"""The relay, readers, buttons, lamps and cameras."""

@@ -1,0 +1,54 @@
+"""The lock's two drivers. Kept light, because `facelatch lock` must start at once."""
+
+import os
+from typing import Protocol
+
+from facelatch.errors import FacelatchError
+from facelatch.home import Home
+from facelatch.settings.relay import Relay
+
+
+class Lock(Protocol):
+    def drive(self, unlocked: bool) -> None:
+        """Move the lock, or raise."""
+
+    def close(self) -> None: ...
+
+
+class GpioLock:
+    """A relay on a GPIO line. The line is claimed at its locked level, in one step."""
+
+    def __init__(self, relay: Relay) -> None:
+        from facelatch.hardware.gpio import Outputs
+
+        self._line = Outputs({"relay": relay.pin}, active_low=relay.active == "low")
+
+    def drive(self, unlocked: bool) -> None:
+        self._line.set("relay", unlocked)
+        if self._line.get("relay") != unlocked:
+            raise FacelatchError("The relay's pin does not follow its setting; check its wiring")
+
+    def close(self) -> None:
+        self._line.close()
+
+
+class SimulatedLock:
+    """A word in a file. Like a pin, it stays as it is when the process dies."""
+
+    def __init__(self, home: Home) -> None:
+        home.create()
+        with home.as_owner():
+            self._file = os.open(home.simulated_lock, os.O_WRONLY | os.O_CREAT, 0o600)
+        self.drive(False)
+
+    def drive(self, unlocked: bool) -> None:
+        # Overwriting in place needs no free space, and the padding keeps each moment readable.
+        word = b"unlocked" if unlocked else b"locked"
+        os.pwrite(self._file, word.ljust(len(b"unlocked"), b"\n"), 0)
+        os.ftruncate(self._file, len(word))
+
+    def close(self) -> None:
+        try:
+            self.drive(False)
+        finally:
+            os.close(self._file)

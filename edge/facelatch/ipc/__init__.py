@@ -1,0 +1,1 @@
+"""The sockets between processes, and what passes over them."""

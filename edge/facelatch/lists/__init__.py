@@ -1,0 +1,1 @@
+"""Lists of people: reading, importing and writing them."""

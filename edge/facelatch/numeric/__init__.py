@@ -1,0 +1,1 @@
+"""Array types, and the runtimes that run models."""

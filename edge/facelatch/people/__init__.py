@@ -1,0 +1,1 @@
+"""The rules for changing who may enter, how and when."""
