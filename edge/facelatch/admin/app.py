@@ -1,30 +1,22 @@
 """Puts the pages, the JSON API and the guard together."""
 
+import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from types import ModuleType
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from starlette.formparsers import MultiPartParser
 from starlette.staticfiles import StaticFiles
 
-from facelatch.admin import pages, problems
-from facelatch.admin.feed import following
+from facelatch.admin import pages, problems, routes
 from facelatch.admin.guard import PHOTOS_LIMIT, Guard
 from facelatch.admin.rendering import compile_templates
-from facelatch.admin.routes import (
-    accounts,
-    backup,
-    camera,
-    door,
-    enrolment,
-    hours,
-    log,
-    mqtt,
-    people,
-)
-from facelatch.admin.site import Site
+from facelatch.admin.state import SharedState
+from facelatch.door.feed import following
 from facelatch.home import Home
 
 # Uploaded photos stay in memory. Spooled, they would lie unencrypted on the SD card.
@@ -32,11 +24,11 @@ MultiPartParser.spool_max_size = PHOTOS_LIMIT
 
 
 def create_app(home: Home) -> FastAPI:
-    site = Site(home)
+    shared = SharedState(home)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with site.api, following(home, site.events.add):
+        with shared.api, following(home, shared.events.add):
             yield
 
     app = FastAPI(
@@ -51,16 +43,24 @@ def create_app(home: Home) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         responses={"default": {"model": problems.Problem, "description": "Why it was not done"}},
     )
-    app.state.site = site
-    for routes in (door, camera, people, enrolment, hours, log, backup, accounts, mqtt):
-        app.include_router(routes.router, prefix="/api")
-    app.include_router(pages.router, include_in_schema=False)
+    app.state.shared = shared
+    for router in routers(routes):
+        app.include_router(router, prefix="/api")
+    for router in routers(pages):
+        app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     problems.explain_errors(app)
-    app.add_middleware(Guard, accounts=site.accounts)
+    app.add_middleware(Guard, accounts=shared.accounts)
     _describe_tokens(app)
     compile_templates()
     return app
+
+
+def routers(package: ModuleType) -> list[APIRouter]:
+    """The `router` of each module in a package that has one."""
+    names = (found.name for found in pkgutil.iter_modules(package.__path__))
+    modules = (import_module(f"{package.__name__}.{name}") for name in names)
+    return [module.router for module in modules if hasattr(module, "router")]
 
 
 def _describe_tokens(app: FastAPI) -> None:

@@ -33,6 +33,7 @@ PHOTOS_LIMIT = 100 * MEGABYTE
 UPLOAD_LIMITS = {
     "photos": PHOTOS_LIMIT,
     "spreadsheet": 5 * MEGABYTE,
+    "sync": 5 * MEGABYTE,
     "restore": 1000 * MEGABYTE,
     "restore-plan": 1000 * MEGABYTE,
 }

@@ -70,7 +70,7 @@ def serve(home: Home, settings: AdminSettings, announce: Callable[[str], None]) 
                 "Browsers warn once of the self-signed certificate. Accept it if its SHA-256 "
                 f"fingerprint is {tls.fingerprint(certificate)}"
             )
-        Server(config, app.state.site.events).run([listener])
+        Server(config, app.state.shared.events).run([listener])
 
 
 def _certificate(home: Home, settings: AdminSettings) -> tuple[Path, Path]:

@@ -3,40 +3,14 @@
 import math
 import re
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import date, datetime, timedelta, tzinfo
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from facelatch.api import Candidate, Entry, Person
+from facelatch.api import Person
 from facelatch.core.events import Status
-from facelatch.reasons import Reason
 
 Tone = Literal["good", "warn", "bad", "plain"]
-
-#: For each of the door's events: its title, icon and tone.
-_EVENTS: dict[str, tuple[str, str, Tone]] = {
-    "unlocked": ("Unlocked", "unlocked", "good"),
-    "would_unlock": ("Would unlock", "tick", "good"),
-    "denied": ("Refused", "cross", "warn"),
-    "locked": ("Locked", "locked", "plain"),
-    "door_opened": ("Door opened", "door", "plain"),
-    "door_closed": ("Door closed", "door", "plain"),
-    "doorbell": ("Doorbell", "bell", "plain"),
-    "alarm": ("Alarm", "alert", "bad"),
-    "alarm_cleared": ("Alarm over", "tick", "plain"),
-    "lockdown_started": ("Lockdown started", "shield", "bad"),
-    "lockdown_ended": ("Lockdown ended", "shield", "plain"),
-    "held_shut": ("Held shut for a test", "camera", "plain"),
-    "hold_ended": ("The test ended", "camera", "plain"),
-    "log_gap": ("Entries were lost", "alert", "bad"),
-    "started": ("Door started", "settings", "plain"),
-    "ready": ("Camera ready", "camera", "plain"),
-    "reloaded": ("Settings changed", "settings", "plain"),
-}
-_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d")
-# These say no more than the title does.
-_OBVIOUS = {Reason.SENSOR, Reason.DOORBELL, Reason.STARTED, Reason.WATCHING, Reason.REMOTE}
 
 
 class Line(NamedTuple):
@@ -50,17 +24,6 @@ class Badge(NamedTuple):
     tone: Tone
     picture: str
     words: str
-
-
-def log_line(entry: Entry, zone: tzinfo | None) -> tuple[datetime, Line]:
-    title, picture, tone = _EVENTS.get(entry.event, (entry.text, "person", "plain"))
-    explained = entry.event in _EVENTS and entry.reason not in _OBVIOUS
-    if entry.person:
-        title = f"{title} for {entry.person}" if explained else f"{title}: {entry.person}"
-    detail = _ISO_MOMENT.sub(lambda found: _in_words(found[0], zone), entry.detail or "")
-    parts = [explained and entry.text, detail, entry.actor and f"By {entry.actor}"]
-    words = " · ".join(dict.fromkeys(part for part in parts if part))
-    return datetime.fromtimestamp(entry.time, zone), Line(title, words, picture, tone)
 
 
 def door_state(status: Status | None, lockdown: bool) -> Line:
@@ -129,25 +92,6 @@ def credentials(person: Person) -> list[str]:
     return [name for name, has in held.items() if has]
 
 
-def candidate_details(candidate: Candidate, zone: tzinfo | None) -> list[str]:
-    def when(word: str, moment: float | None, words: Callable[[datetime], str]) -> str | None:
-        return f"{word} {words(datetime.fromtimestamp(moment, zone))}" if moment else None
-
-    access = candidate.access
-    details = [
-        counted(len(candidate.photos), "photo") if candidate.photos else None,
-        *(f"Card {card}" for card in candidate.cards),
-        candidate.pin and "PIN",
-        *access.get("groups", ()),
-        access.get("schedule"),
-        ways(access.get("entry") or ()),
-        when("From", access.get("valid_from"), day_and_time),
-        when("Until", access.get("valid_until"), ending),
-        "Suspended" if access.get("suspended") else None,
-    ]
-    return [detail for detail in details if detail]
-
-
 def without_options(message: str) -> str:
     """Leaves out advice that names an option of the command line."""
     return re.sub(r"; [^;]* --[a-z][^;]*$", "", message)
@@ -179,12 +123,6 @@ def brief(moment: datetime) -> str:
     """The time if it was today, else the day."""
     today = moment.date() == datetime.now(moment.tzinfo).date()
     return f"{moment:%H:%M}" if today else f"{moment.day} {moment:%b}"
-
-
-def _in_words(iso: str, zone: tzinfo | None) -> str:
-    with suppress(ValueError, OverflowError):
-        return day_and_time(datetime.fromisoformat(iso).astimezone(zone))
-    return iso
 
 
 def _span(seconds: float) -> str:

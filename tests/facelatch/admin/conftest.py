@@ -46,7 +46,7 @@ def app(home):
 
 @pytest.fixture
 def address(app):
-    server = Server(uvicorn.Config(app, ws="none", log_config=None), app.state.site.events)
+    server = Server(uvicorn.Config(app, ws="none", log_config=None), app.state.shared.events)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=([listener],))

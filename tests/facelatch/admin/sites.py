@@ -6,6 +6,9 @@ from contextlib import contextmanager
 
 import httpx
 
+from facelatch.admin import pages
+from facelatch.admin.app import routers
+
 ADMIN, PASSWORD = "Sam", "plum anchor velvet"
 
 
@@ -40,3 +43,7 @@ def sign_in(client, name=ADMIN, password=PASSWORD):
     page = client.get("/login").text
     client.headers["X-CSRF-Token"] = page.split('name="csrf" content="')[1].split('"')[0]
     return client
+
+
+def page_routes():
+    return [route for router in routers(pages) for route in router.routes]

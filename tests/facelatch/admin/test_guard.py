@@ -2,10 +2,9 @@ import re
 
 import pytest
 
-from facelatch.admin import pages
 from facelatch.admin.accounts import Accounts, Kind
 from facelatch.admin.guard import FORM_LIMIT, PUBLIC
-from tests.facelatch.admin.sites import ADMIN, PASSWORD
+from tests.facelatch.admin.sites import ADMIN, PASSWORD, page_routes
 
 
 @pytest.fixture
@@ -13,7 +12,7 @@ def routes(app):
     """Every method and path: the API's from its description, the pages' from their router."""
     described = app.openapi()["paths"]
     found = {(method.upper(), path) for path in described for method in described[path]}
-    found |= {(method, route.path) for route in pages.router.routes for method in route.methods}
+    found |= {(method, route.path_format) for route in page_routes() for method in route.methods}
     found.add(("GET", app.openapi_url))
     assert len(found) > 50
     return sorted((method, re.sub(r"\{\w+\}", "1", path)) for method, path in found)

@@ -11,7 +11,7 @@ from starlette.responses import StreamingResponse
 from facelatch.admin.accounts import SESSION_SECONDS, Admin, Caller, Kind
 from facelatch.admin.guard import cookie_name
 from facelatch.admin.routes.forms import Body, Id, Text, download
-from facelatch.admin.site import Here, PersonRef, Site
+from facelatch.admin.state import CurrentCaller, Shared, SharedState
 from facelatch.errors import FacelatchError
 
 router = APIRouter(tags=["admins"])
@@ -50,101 +50,105 @@ class Secret(BaseModel):
 
 
 @router.post("/session", status_code=204, openapi_extra={"security": []})
-async def sign_in(login: Login, site: Here, request: Request, response: Response) -> None:
+async def sign_in(login: Login, shared: Shared, request: Request, response: Response) -> None:
     """For the web pages. Scripts send a token instead."""
-    admin = await site.passwords.check(_address(request), login.name, login.password)
+    admin = await shared.passwords.check(_address(request), login.name, login.password)
     origin = f"From {_address(request)}"
     if admin is None:
-        await run_in_threadpool(_record_failure, site, login.name, origin)
+        await run_in_threadpool(_record_failure, shared, login.name, origin)
         raise HTTPException(401, "The name or the password is wrong")
-    await run_in_threadpool(_start_session, site, admin, request, response)
-    await run_in_threadpool(site.record, "signed_in", admin.name, origin)
+    await run_in_threadpool(_start_session, shared, admin, request, response)
+    await run_in_threadpool(shared.record, "signed_in", admin.name, origin)
 
 
 @router.delete("/session", status_code=204)
-def sign_out(site: Here, who: PersonRef, request: Request, response: Response) -> None:
+def sign_out(shared: Shared, caller: CurrentCaller, request: Request, response: Response) -> None:
     """End the session, or the token, that asks."""
-    site.accounts.revoke(who)
+    shared.accounts.revoke(caller)
     response.delete_cookie(cookie_name(request), secure=request.url.scheme == "https")
 
 
 @router.put("/password", status_code=204)
 async def change_password(
-    change: NewPassword, site: Here, who: PersonRef, request: Request, response: Response
+    change: NewPassword, shared: Shared, caller: CurrentCaller, request: Request, response: Response
 ) -> None:
     """Also signs this admin out of every other browser, and revokes their tokens."""
-    await _confirm(site, who, request, change.current)
-    accounts = site.accounts
-    await run_in_threadpool(accounts.set_password, who.admin, change.password, change.keep_tokens)
-    await run_in_threadpool(_start_session, site, who.admin, request, response)
-    await run_in_threadpool(site.record, "password_changed", who.actor, who.admin.name)
+    await _confirm(shared, caller, request, change.current)
+    accounts = shared.accounts
+    await run_in_threadpool(
+        accounts.set_password, caller.admin, change.password, change.keep_tokens
+    )
+    await run_in_threadpool(_start_session, shared, caller.admin, request, response)
+    await run_in_threadpool(shared.record, "password_changed", caller.actor, caller.admin.name)
 
 
 @router.get("/admins")
-def list_admins(site: Here) -> list[Admin]:
-    return site.accounts.admins()
+def list_admins(shared: Shared) -> list[Admin]:
+    return shared.accounts.admins()
 
 
 @router.post("/admins", status_code=201)
-async def add_admin(new: NewAdmin, site: Here, who: PersonRef, request: Request) -> Admin:
-    await _confirm(site, who, request, new.current)
-    admin = await run_in_threadpool(site.accounts.add, new.name, new.password)
-    await run_in_threadpool(site.record, "admin_added", who.actor, admin.name)
+async def add_admin(
+    new: NewAdmin, shared: Shared, caller: CurrentCaller, request: Request
+) -> Admin:
+    await _confirm(shared, caller, request, new.current)
+    admin = await run_in_threadpool(shared.accounts.add, new.name, new.password)
+    await run_in_threadpool(shared.record, "admin_added", caller.actor, admin.name)
     return admin
 
 
 @router.delete("/admins/{admin_id}", status_code=204)
-def remove_admin(admin_id: Id, site: Here, who: PersonRef) -> None:
+def remove_admin(admin_id: Id, shared: Shared, caller: CurrentCaller) -> None:
     """Their sessions and tokens end at once."""
-    admin = next((admin for admin in site.accounts.admins() if admin.id == admin_id), None)
+    admin = next((admin for admin in shared.accounts.admins() if admin.id == admin_id), None)
     if admin is None:
         raise HTTPException(404, "There is no such admin")
-    if admin == who.admin:
+    if admin == caller.admin:
         raise FacelatchError("You cannot remove yourself; ask another admin")
-    site.accounts.remove(admin)
-    site.record("admin_removed", who.actor, admin.name)
+    shared.accounts.remove(admin)
+    shared.record("admin_removed", caller.actor, admin.name)
 
 
 @router.get("/certificate", response_class=StreamingResponse)
-def download_certificate(site: Here) -> StreamingResponse:
+def download_certificate(shared: Shared) -> StreamingResponse:
     """The self-signed certificate, for a script to trust."""
-    if not site.home.tls_certificate.exists():
+    if not shared.home.tls_certificate.exists():
         raise HTTPException(404, "These pages have no self-signed certificate")
-    pem = site.home.tls_certificate.read_bytes()
+    pem = shared.home.tls_certificate.read_bytes()
     return download(iter([pem]), "certificate", "pem", "application/x-pem-file")
 
 
 @router.get("/tokens")
-def list_tokens(site: Here) -> list[Token]:
-    return [Token.model_validate(token, from_attributes=True) for token in site.accounts.tokens()]
+def list_tokens(shared: Shared) -> list[Token]:
+    return [Token.model_validate(token, from_attributes=True) for token in shared.accounts.tokens()]
 
 
 @router.post("/tokens", status_code=201)
-def create_token(token: NewToken, site: Here, who: PersonRef) -> Secret:
-    secret = site.accounts.issue(who.admin, Kind(token.kind), token.label)
-    site.record("token_created", who.actor, f"{token.label} ({token.kind})")
+def create_token(token: NewToken, shared: Shared, caller: CurrentCaller) -> Secret:
+    secret = shared.accounts.issue(caller.admin, Kind(token.kind), token.label)
+    shared.record("token_created", caller.actor, f"{token.label} ({token.kind})")
     return Secret(token=secret)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
-def revoke_token(token_id: Id, site: Here, who: PersonRef) -> None:
-    token = next((token for token in site.accounts.tokens() if token.id == token_id), None)
+def revoke_token(token_id: Id, shared: Shared, caller: CurrentCaller) -> None:
+    token = next((token for token in shared.accounts.tokens() if token.id == token_id), None)
     if token is None:
         raise HTTPException(404, "There is no such token")
-    site.accounts.revoke(token)
-    site.record("token_revoked", who.actor, token.label)
+    shared.accounts.revoke(token)
+    shared.record("token_revoked", caller.actor, token.label)
 
 
-async def _confirm(site: Site, who: Caller, request: Request, password: str) -> None:
+async def _confirm(shared: SharedState, caller: Caller, request: Request, password: str) -> None:
     """So that whoever finds a signed-in phone cannot make their stay permanent."""
-    if not await site.passwords.check(_address(request), who.admin.name, password):
+    if not await shared.passwords.check(_address(request), caller.admin.name, password):
         raise HTTPException(403, "Your own password is wrong")
 
 
-def _start_session(site: Site, admin: Admin, request: Request, response: Response) -> None:
+def _start_session(shared: SharedState, admin: Admin, request: Request, response: Response) -> None:
     response.set_cookie(
         cookie_name(request),
-        site.accounts.issue(admin, Kind.SESSION),
+        shared.accounts.issue(admin, Kind.SESSION),
         max_age=SESSION_SECONDS,
         secure=request.url.scheme == "https",
         httponly=True,
@@ -152,10 +156,10 @@ def _start_session(site: Site, admin: Admin, request: Request, response: Respons
     )
 
 
-def _record_failure(site: Site, name: str, origin: str) -> None:
+def _record_failure(shared: SharedState, name: str, origin: str) -> None:
     """Other names are left out: they could flood the log, or be a password in the wrong box."""
     with suppress(FacelatchError):
-        site.record("wrong_password", site.accounts.named(name).name, origin)
+        shared.record("wrong_password", shared.accounts.named(name).name, origin)
 
 
 def _address(request: Request) -> str:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import StreamingResponse
 
 from facelatch.admin.routes.forms import Body, Text, download
-from facelatch.admin.site import Api
+from facelatch.admin.state import Api
 
 router = APIRouter(tags=["backup"])
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from facelatch.admin.site import Here
+from facelatch.admin.state import Shared
 from facelatch.reasons import Reason
 from facelatch.vision.client import FaceReading, Progress, VisitReading, preview
 
@@ -30,15 +30,15 @@ class Picture(BaseModel):
 
 
 @router.get("/camera")
-def get_picture(site: Here) -> Picture:
+def get_picture(shared: Shared) -> Picture:
     """The camera's newest picture. Nothing of it is stored."""
-    seen = preview(site.home)
+    seen = preview(shared.home)
     fault = seen.face.hint if seen.face else Reason.NO_FACE
     shown = {
         "jpeg": base64.b64encode(seen.jpeg).decode(),
         "advice": fault.text if fault else "A good view",
         "hints": hints(seen.face) if seen.face else {},
-        "enrolment": site.progress,
+        "enrolment": shared.progress,
     }
     return Picture.model_validate(asdict(seen) | shown)
 

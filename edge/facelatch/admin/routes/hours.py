@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from facelatch.admin.routes.forms import Body, Id, Text
-from facelatch.admin.site import Api
+from facelatch.admin.state import Api
 from facelatch.api import NotFound
 from facelatch.errors import Refusal
 from facelatch.reasons import Reason

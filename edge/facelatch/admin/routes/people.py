@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, StrictFloat
 
 from facelatch.admin.routes.forms import Body, Id, Text
-from facelatch.admin.site import Api, check_still_waiting
+from facelatch.admin.state import Api, check_still_waiting
 from facelatch.api import Access, Facelatch, Person
 from facelatch.core.rights import Way
 from facelatch.door.client import DoorClient

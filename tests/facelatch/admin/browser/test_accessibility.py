@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from facelatch.admin import pages
 from facelatch.api import Entry
+from tests.facelatch.admin.sites import page_routes
 
 AUDIT = Path(__file__).with_name("audit.js").read_text()
 
@@ -17,8 +17,8 @@ def test_every_page_on_a_narrow_screen_in_light_and_dark(page, door, api):
     events = [("unlocked", "card"), ("denied", "suspended"), ("alarm", "tamper")]
     api.store.log.append(Entry(0, time.time(), *event, person.id) for event in events)
     page.set_viewport_size({"width": 320, "height": 640})
-    for route in pages.router.routes:
-        page.goto(route.path.format(person_id=person.id))
+    for route in page_routes():
+        page.goto(route.path_format.format(person_id=person.id))
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)
             assert page.evaluate(AUDIT) == [], f"{route.path} in {scheme}"

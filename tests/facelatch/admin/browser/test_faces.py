@@ -1,7 +1,5 @@
 """The journeys with faces, against a real door that watches a clip."""
 
-import shutil
-
 import cv2
 import numpy as np
 import pytest
@@ -53,7 +51,7 @@ def test_aiming_enrolling_at_the_door_and_the_on_site_test(page, expect, app, ap
         press(page, "Use the door camera")
         expect(page.locator("#advice")).to_contain_text("Turn your head a little")
         page.reload()  # Leaving the page ends the sitting, and saves nothing.
-        eventually(lambda: not app.state.site.enrolling.locked())
+        eventually(lambda: not app.state.shared.enrolling.locked())
         assert api.person("Ada").looks == 0
         page.get_by_label("Ada agrees").check()
         press(page, "Use the door camera")
@@ -100,22 +98,3 @@ def test_photos_need_consent_and_each_refusal_is_explained(page, expect, api, or
     unfold(page, "Face")
     confirm(page, "Erase the face")
     expect(page.locator("#face-summary")).to_have_text("None")
-
-
-def test_a_folder_is_previewed_and_then_imported(page, expect, api, orl, tmp_path):
-    folder = tmp_path / "members"
-    for name, source in {"Zoë": "s5", "Bo": "s10", ".trash": "s11"}.items():
-        (folder / name).mkdir(parents=True)
-        for photo in ("1.pgm", "2.pgm"):
-            shutil.copy(orl / source / photo, folder / name)
-    (folder / "Cy").mkdir()
-    (folder / "Cy/notes.txt").write_text("no photo yet")
-    page.goto("/people/import")
-    page.get_by_label("Folder", exact=True).set_input_files(folder)
-    page.get_by_label("Each of them agrees").check()
-    press(page, "Preview the folder")
-    expect(page.locator("#tally")).to_have_text("2 people ready, 1 left out")
-    assert api.people() == []
-    press(page, "Import 2 people")
-    expect(page.locator("#tally")).to_have_text("2 people added, 1 left out")
-    assert [(person.name, person.looks) for person in api.people()] == [("Bo", 2), ("Zoë", 2)]

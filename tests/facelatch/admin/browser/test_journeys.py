@@ -117,36 +117,10 @@ def expect_reason(door, reason):
     eventually(lambda: any(event.reason == reason for event in door.events))
 
 
-def test_import_log_token_and_backup(page, expect, api, stranger, tmp_path):
-    sheet = tmp_path / "members.csv"
-    sheet.write_bytes(bytes(20_000_000))
-    page.goto("/people/import")
-    page.get_by_label("CSV file").set_input_files(sheet)
-    press(page, "Preview the spreadsheet")
-    expect(page.locator("#notes")).to_contain_text("the limit is 5 MB")
-    sheet.write_text("Name,Card\nAda,1:2\nBo,oops\nCy,1:3\n")
-    page.goto("/people/import")
-    page.get_by_label("CSV file").set_input_files(sheet)
-    press(page, "Preview the spreadsheet")
-    expect(page.locator("#tally")).to_have_text("2 people ready, 1 left out")
-    expect(page.locator("#outcomes li").first).to_contain_text("not a card number")
-    assert api.people() == []
-    press(page, "Import 2 people")
-    expect(page.locator("#tally")).to_have_text("2 people added, 1 left out")
-
-    follow(page, "Log")
-    unfold(page, "Search and filter")
-    page.get_by_label("Name or words").fill("cy")
-    with page.expect_event("load"):
-        press(page, "Filter")
-    expect(page.locator("li.row b")).to_have_text(["Card added: Cy", "Person added: Cy"])
-    with page.expect_download() as exported:
-        page.get_by_role("link", name="Export CSV").click()
-    assert len(exported.value.path().read_text().splitlines()) == 3
-    press(page, "Check for tampering")
-    expect(page.locator("#checked")).to_contain_text("No entry has been changed")
-
-    follow(page, "Settings")
+def test_a_token_and_a_backup(page, expect, api, stranger):
+    api.add_person("Ada", cards=["1:2"])
+    api.add_person("Cy")
+    page.goto("/settings")
     unfold(page, "API tokens")
     page.get_by_label("What it is for").fill("Dashboard")
     press(page, "Create a token")

@@ -1,0 +1,30 @@
+"""The Log page."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from starlette.responses import HTMLResponse
+
+from facelatch.admin.log_lines import log_line
+from facelatch.admin.rendering import render
+from facelatch.admin.routes.log import LogPage
+from facelatch.admin.state import Shared
+
+router = APIRouter()
+
+
+@router.get("/log")
+def log_page(request: Request, shared: Shared, query: Annotated[LogPage, Query()]) -> HTMLResponse:
+    zone = shared.zone()
+    entries = shared.api.log(query.wanted(zone), query.limit + 1, query.before)
+    shown = entries[: query.limit]
+    return render(
+        request,
+        "log",
+        query=query,
+        filters=query.model_dump(exclude_defaults=True, exclude={"before", "limit"}),
+        person=query.person and shared.api.store.people.find(query.person),
+        days=shared.api.store.log.daily_counts(14, zone),
+        lines=[log_line(entry, zone) for entry in shown],
+        older=shown[-1].id if len(entries) > len(shown) else None,
+    )

@@ -1,0 +1,71 @@
+"""What the routes share, and how each request gets its part of that."""
+
+import threading
+from contextlib import suppress
+from datetime import tzinfo
+from typing import Annotated
+
+from anyio import from_thread
+from fastapi import Depends, Request
+
+from facelatch.admin.accounts import Accounts, Caller
+from facelatch.admin.recent import RecentEvents
+from facelatch.admin.signin import PasswordCheck
+from facelatch.api import Facelatch
+from facelatch.errors import FacelatchError
+from facelatch.home import Home
+from facelatch.settings import SettingsError
+from facelatch.vision.client import Progress
+
+
+class SharedState:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.api = Facelatch(home)
+        self.accounts = Accounts(home)
+        self.passwords = PasswordCheck(self.accounts)
+        self.events = RecentEvents()
+        #: Held during an enrolment at the camera, which has got as far as `progress`.
+        self.enrolling = threading.Lock()
+        self.progress: Progress | None = None
+
+    def record(self, event: str, actor: str, detail: str) -> None:
+        self.api.store.log.record(event, actor, detail=detail)
+
+    def zone(self) -> tzinfo | None:
+        """For showing times, which a slip in the settings file must not prevent."""
+        with suppress(SettingsError):
+            return self.api.zone()
+        return None
+
+
+def check_still_waiting(request: Request) -> None:
+    """What turns up at the door is saved only while the admin who asked for it is watching."""
+    if from_thread.run(request.is_disconnected):
+        raise FacelatchError("Cancelled, since nobody is waiting for the answer")
+
+
+async def _shared(request: Request) -> SharedState:
+    shared: SharedState = request.app.state.shared
+    return shared
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+Shared = Annotated[SharedState, Depends(_shared)]
+CurrentCaller = Annotated[Caller, Depends(_caller)]
+
+
+async def _actor(caller: CurrentCaller) -> str:
+    return caller.actor
+
+
+async def _api(shared: Shared, caller: CurrentCaller) -> Facelatch:
+    return shared.api.acting_as(caller.actor)
+
+
+Actor = Annotated[str, Depends(_actor)]
+Api = Annotated[Facelatch, Depends(_api)]
