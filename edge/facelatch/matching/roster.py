@@ -78,25 +78,35 @@ class Roster:
         return self._levelled(raw_scores(self._galleries.items(), probe), probe)
 
     def match(self, probe: Template, only: int | None = None) -> Match:
-        """One try. With `only`, the face must be that person's, by the very same rules."""
-        if not self.people or (only is not None and only not in self._views):
+        """Who one picture shows. With `only`, whether it shows that person."""
+        return self.identify([probe]) if only is None else self.confirm([probe], [only])
+
+    def identify(self, frames: Sequence[Template]) -> Match:
+        """Which of everyone the frames of one visit show, by their mean score."""
+        if not self.people:
             return Match(None, Reason.NOBODY_ENROLLED, 0.0, self._threshold, None)
-        near = self._shortlist(probe, only)
-        mass, conflict = fuse(near.normalised(probe), self._sources)
-        place = int(mass.genuine.argmax()) if only is None else near.people.index(only)
-        score = float(mass.genuine[place])
-        runner_up = np.delete(mass.genuine, place).max(initial=0)
+        return self._shortlist(frames[0], None)._decide(frames, self._threshold)
+
+    def confirm(self, frames: Sequence[Template], people: Iterable[int]) -> Match:
+        """Whether the frames show a person that a card or PIN has named. Others play no part."""
+        named = self._among([person for person in people if person in self._views])
+        return named.identify(frames)
+
+    def _decide(self, frames: Sequence[Template], threshold: float) -> Match:
+        fused = [fuse(self.normalised(frame), self._sources) for frame in frames]
+        scores = np.mean([frame.mass.genuine for frame in fused], axis=0)
+        conflict = np.mean([frame.conflict for frame in fused], axis=0)
+        place = int(scores.argmax())
+        score, runner_up = float(scores[place]), np.delete(scores, place).max(initial=0)
         # Each test is put so that NaN fails it.
         passes = {
-            Reason.NO_MATCH: score >= self._threshold,
+            Reason.NO_MATCH: score >= threshold,
             Reason.AMBIGUOUS: score - runner_up >= self._calibration.margin,
             Reason.CONFLICT: conflict[place] <= self._calibration.most_conflict,
         }
         reason = next((reason for reason, passed in passes.items() if not passed), Reason.MATCH)
-        person = near.people[place]
-        return Match(
-            person if reason is Reason.MATCH else None, reason, score, self._threshold, person
-        )
+        person = self.people[place]
+        return Match(person if reason is Reason.MATCH else None, reason, score, threshold, person)
 
     def evidence(self, probe: Template, person: int) -> tuple[dict[str, Mass], float]:
         """Each source's masses for one person, and the conflict between them."""

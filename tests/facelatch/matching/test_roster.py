@@ -57,9 +57,10 @@ def test_a_claimed_name_passes_only_its_owner(recogniser, people, monkeypatch, m
     assert roster.match(face, only=7).person is None
 
 
-def test_twins_are_both_refused(recogniser, people):
+def test_twins_are_both_refused_until_a_card_names_one(recogniser, people):
     roster = recogniser.roster([(1, people[0][:3]), (2, people[0][:3])])
-    assert {roster.match(people[0][0], only).reason for only in (None, 1, 2)} == {Reason.AMBIGUOUS}
+    assert roster.match(people[0][0]).reason is Reason.AMBIGUOUS
+    assert [roster.confirm(people[0][:1], [twin]).person for twin in (1, 2)] == [1, 2]
 
 
 def test_sources_that_disagree_deny_whatever_the_score(recogniser, people):
