@@ -20,7 +20,10 @@ from facelatch.store.hours import format_hours, parse_hours
         ("Sat-Mon 22:00-6:00", "Mon 22:00-06:00; Sat-Sun 22:00-06:00"),
         ("daily 0:00-24:00", "Mon-Sun 00:00-24:00"),
         ("Fri 12pm-12am", "Fri 12:00-24:00"),
-        ("Fri 09:00-05:00", "Fri 09:00-05:00"),
+        ("Fri 9am-5am", "Fri 09:00-05:00 next day"),
+        ("Fri 18:00-10:00", "Fri 18:00-10:00"),
+        ("Mon-Fri 9-12, 1pm-5pm", "Mon-Fri 09:00-12:00, 13:00-17:00"),
+        ("Mon 01:00-05:00", "Mon 01:00-05:00"),
         ("Fri 9am-17:00", "Fri 09:00-17:00"),
     ],
 )
@@ -40,6 +43,17 @@ def test_an_overnight_window_belongs_to_the_day_it_starts():
 )  # fmt: skip
 def test_unclear_hours_are_refused(typed):
     with pytest.raises(FacelatchError, match=r"[Hh]ours"):
+        parse_hours(typed)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["Mon-Fri 9-12, 1-5", "Mon 9-12 and 1:30-5:30", "Sat 2-6", "Tue 7-9", "Tue 6:30-10:00",
+     "Mon 9am-12pm, 1-5", "Mon 09:00-12:00, 01:00-05:00", "Mon 09:00-05:00", "Mon 13:00-5:00",
+     "Fri 18-11", "Fri 19-12", "Mon 12-1"],
+)  # fmt: skip
+def test_an_afternoon_is_never_taken_for_the_night(typed):
+    with pytest.raises(FacelatchError, match="morning or evening"):
         parse_hours(typed)
 
 
