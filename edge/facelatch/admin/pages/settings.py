@@ -26,7 +26,7 @@ def settings_page(request: Request, shared: Shared, caller: CurrentCaller) -> HT
     return render(
         request,
         "settings",
-        caller=caller,
+        me=caller.admin,
         fault=fault,
         door=settings.door,
         mqtt=settings.mqtt,
