@@ -8,13 +8,14 @@ from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from starlette.formparsers import MultiPartParser
 from starlette.staticfiles import StaticFiles
 
 from facelatch.admin import pages, problems, routes
 from facelatch.admin.guard import PHOTOS_LIMIT, Guard
 from facelatch.admin.rendering import compile_templates
+from facelatch.admin.routes.forms import refuse_unknown_input
 from facelatch.admin.state import SharedState
 from facelatch.door.feed import following
 from facelatch.home import Home
@@ -45,7 +46,7 @@ def create_app(home: Home) -> FastAPI:
     )
     app.state.shared = shared
     for router in routers(routes):
-        app.include_router(router, prefix="/api")
+        app.include_router(router, prefix="/api", dependencies=[Depends(refuse_unknown_input)])
     for router in routers(pages):
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -53,6 +54,7 @@ def create_app(home: Home) -> FastAPI:
     app.add_middleware(Guard, accounts=shared.accounts)
     _describe_tokens(app)
     compile_templates()
+    app.openapi()  # Every request to the API consults it, and the first should not be slow.
     return app
 
 

@@ -14,16 +14,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from facelatch.admin import permissions
 from facelatch.admin.accounts import Accounts, Caller, Kind
 
-PUBLIC = {("GET", "/login"), ("POST", "/api/session")}
+PUBLIC = {("GET", "/login"), ("POST", "/api/session"), ("PUT", "/api/session")}
 STATIC = "/static/"
-READING = {"GET", "HEAD"}
-# With these, a token could arrange to outlive its own revocation.
-ADMINS_ONLY = ("/api/admins", "/api/tokens", "/api/password", "/api/mqtt", "/api/restore")
-#: A backup holds every face and the settings' passwords, so it takes a token of its own.
-BACKUP = "/api/backup"
-UNLOCKING = {"/api/door", "/api/door/unlock", "/api/door/lock"}
 CSRF_HEADER = "X-CSRF-Token"
 
 MEGABYTE = 1_000_000
@@ -89,7 +84,7 @@ class Guard:
         return await self._app(scope, _limited(receive, limit), send_safely)
 
     async def _admit(self, request: Request, path: str) -> None:
-        changes = request.method not in READING
+        changes = request.method not in permissions.READING
         origin = request.headers.get("origin")
         if changes and origin and origin.partition("://")[2] != request.headers.get("host"):
             raise HTTPException(403, "Another site may not make changes here")
@@ -98,8 +93,8 @@ class Guard:
         caller = await run_in_threadpool(self._identify, request)
         if caller is None:
             raise HTTPException(401, "Sign in, or send a token that has not been revoked")
-        if not _may(caller.kind, request.method, path):
-            raise HTTPException(403, f"A token of the kind '{caller.kind}' may not do this")
+        if why_not := permissions.refusal(caller, request.method, path):
+            raise HTTPException(403, why_not)
         if changes and caller.kind is Kind.SESSION:
             sent = request.headers.get(CSRF_HEADER, "")
             if not hmac.compare_digest(sent.encode(), csrf_token(request).encode()):
@@ -107,24 +102,16 @@ class Guard:
         request.state.caller = caller
 
     def _identify(self, request: Request) -> Caller | None:
+        # Addresses get saved and shared, so only the token that sees least may stand in one.
+        if request.scope["path"] == permissions.PICTURE and "token" in request.query_params:
+            caller = self._accounts.identify(request.query_params["token"])
+            return caller if caller and caller.kind is Kind.PICTURE else None
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         by_token = scheme.lower() == "bearer"
         secret = token.strip() if by_token else request.cookies.get(cookie_name(request))
         caller = self._accounts.identify(secret) if secret else None
         # A token in a cookie would travel with forged requests, and tokens are not checked for it.
         return caller if caller and by_token == (caller.kind is not Kind.SESSION) else None
-
-
-def _may(kind: Kind, method: str, path: str) -> bool:
-    if kind is Kind.SESSION or path == "/api/session":
-        return True
-    general = path.startswith("/api/") and not path.startswith((*ADMINS_ONLY, BACKUP))
-    return {
-        Kind.READ: general and method in READING,
-        Kind.UNLOCK: path in UNLOCKING,
-        Kind.BACKUP: path == BACKUP,
-        Kind.FULL: general,
-    }[kind]
 
 
 def _turn_away(refusal: HTTPException, path: str) -> Response:

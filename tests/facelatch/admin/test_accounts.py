@@ -50,7 +50,7 @@ def test_no_secret_is_stored_as_it_is(home):
 
 def test_a_later_format_is_refused(home):
     with closing(sqlite3.connect(home.accounts)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     with pytest.raises(FacelatchError, match="upgrade"):
         Accounts(home).admins()
 

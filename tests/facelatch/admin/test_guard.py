@@ -25,7 +25,7 @@ def bearer(home, kind):
 
 def test_every_route_is_closed_without_signing_in(stranger, routes, api):
     api.add_person("Ada")
-    assert {("GET", "/login"), ("POST", "/api/session")} == PUBLIC
+    assert {("GET", "/login"), ("POST", "/api/session"), ("PUT", "/api/session")} == PUBLIC
     unlisted = [("GET", "/api/added-next-year"), ("GET", "/docs"), ("POST", "/static/theme.css")]
     made_up = [{}, {"Authorization": "Bearer fl_guess"}, {"Cookie": "facelatch=fl_guess"}]
     for method, path in {*routes, *unlisted} - PUBLIC:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
-from facelatch.admin.accounts import SESSION_SECONDS, Admin, Caller, Kind
+from facelatch.admin.accounts import SESSION_SECONDS, Admin, Caller, Kind, Role
 from facelatch.admin.guard import cookie_name
 from facelatch.admin.routes.forms import Body, Id, Text, download
 from facelatch.admin.state import CurrentCaller, Shared, SharedState
@@ -22,6 +22,10 @@ class Login(Body):
     password: Text
 
 
+class Link(Body):
+    code: Text
+
+
 class NewPassword(Body):
     current: Text
     password: Text
@@ -30,11 +34,12 @@ class NewPassword(Body):
 
 class NewAdmin(Login):
     current: Text = Field(description="The password of the admin who asks.")
+    role: Role = Field(Role.ADMIN, description="A keeper can only unlock and issue passes.")
 
 
 class NewToken(Body):
     label: Text
-    kind: Literal["read", "unlock", "backup", "full"] = "read"
+    kind: Literal["read", "unlock", "backup", "picture", "full"] = "read"
 
 
 class Token(BaseModel):
@@ -59,6 +64,16 @@ async def sign_in(login: Login, shared: Shared, request: Request, response: Resp
         raise HTTPException(401, "The name or the password is wrong")
     await run_in_threadpool(_start_session, shared, admin, request, response)
     await run_in_threadpool(shared.record, "signed_in", admin.name, origin)
+
+
+@router.put("/session", status_code=204, openapi_extra={"security": []})
+def sign_in_by_link(link: Link, shared: Shared, request: Request, response: Response) -> None:
+    """For the address that `make try` opens."""
+    admin = shared.accounts.use_link(link.code)
+    if admin is None:
+        raise HTTPException(401, "That address has been used or is too old; sign in by name")
+    _start_session(shared, admin, request, response)
+    shared.record("signed_in", admin.name, f"From {_address(request)}")
 
 
 @router.delete("/session", status_code=204)
@@ -92,8 +107,9 @@ async def add_admin(
     new: NewAdmin, shared: Shared, caller: CurrentCaller, request: Request
 ) -> Admin:
     await _confirm(shared, caller, request, new.current)
-    admin = await run_in_threadpool(shared.accounts.add, new.name, new.password)
-    await run_in_threadpool(shared.record, "admin_added", caller.actor, admin.name)
+    admin = await run_in_threadpool(shared.accounts.add, new.name, new.password, new.role)
+    detail = f"{admin.name}, as a door keeper" if admin.role is Role.KEEPER else admin.name
+    await run_in_threadpool(shared.record, "admin_added", caller.actor, detail)
     return admin
 
 

@@ -1,23 +1,57 @@
 """What requests and answers of all kinds share."""
 
+import hashlib
 import time
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import Path
+from fastapi import Header, HTTPException, Path, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import StreamingResponse
 
 LARGEST_ID = 2**53
+_EMPTY = (b"", b"{}", b"null")
 
 Text = Annotated[str, Field(max_length=500)]
 Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
+IfMatch = Annotated[
+    str | None,
+    Header(description="The version that the change was made to. If it is out of date: 412."),
+]
+STALE = "This was changed since you opened it, so nothing was saved; check it and save again"
 
 
 class Body(BaseModel):
     """A misspelt field is refused, rather than taken for one that was left out."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+async def refuse_unknown_input(request: Request) -> None:
+    """Does what `Body` does for query strings, and for routes that take no body at all."""
+    route = request.scope["route"].name
+    (operation,) = (
+        operation
+        for methods in request.app.openapi()["paths"].values()
+        for operation in methods.values()
+        if operation["operationId"] == route
+    )
+    known = {each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"}
+    if unknown := sorted(request.query_params.keys() - known):
+        raise HTTPException(422, f"{unknown[0][:40]}: This route has no such parameter")
+    if "requestBody" not in operation and b"".join((await request.body()).split()) not in _EMPTY:
+        raise HTTPException(422, "This route takes no fields; send no body")
+
+
+def version_of(value: object) -> str:
+    """A version for something that has no counter: it changes whenever the value does."""
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def check_version(if_match: str | None, current: object) -> None:
+    """Refuse a change that was made to an older version. Without `If-Match` any will do."""
+    if if_match is not None and if_match.strip('"') != str(current):
+        raise HTTPException(412, STALE)
 
 
 def download(pieces: Iterator[bytes], what: str, suffix: str, kind: str) -> StreamingResponse:

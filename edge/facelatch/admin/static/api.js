@@ -1,18 +1,19 @@
 // Talking to the JSON API, and showing what came of it. Text is only ever set as text.
 
-export async function send(method, path, body, signal) {
+export async function send(method, path, body, signal, version) {
   const headers = { "X-CSRF-Token": document.querySelector("meta[name=csrf]").content };
+  if (version) headers["If-Match"] = `"${version}"`;
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
   const response = await fetch(path, { method, headers, body, signal }).catch(() => {
-    throw new Error("The door cannot be reached. Check the connection and try again.");
+    throw Object.assign(new Error("The door cannot be reached. Check the connection and try again."), { offline: true });
   });
   if (response.ok) return response;
   if (response.status === 401 && location.pathname !== "/login") location.assign("/login");
   const problem = await response.json().catch(() => ({ message: response.statusText }));
-  throw Object.assign(new Error(problem.message), problem);
+  throw Object.assign(new Error(problem.message), problem, { status: response.status });
 }
 
 export const call = async (...request) => (await send(...request)).json();
@@ -59,8 +60,36 @@ export function say(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
-const served = new Map([...document.querySelectorAll("[data-live]")].map((p) => [p.id, p.innerHTML]));
+// The error on show, and the card that it is about. It goes when it may no longer hold.
+let problem = null;
+
+export function clearProblem() {
+  problem?.notice.remove();
+  problem = null;
+}
+
+export function showProblem(error, after) {
+  clearProblem();
+  problem = { notice: notice("bad", error.message), card: after.closest(".card, main"), offline: error.offline };
+  after.after(Object.assign(problem.notice, { id: "problem", role: "alert" }));
+  problem.notice.scrollIntoView({ block: "nearest" });
+}
+
+const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
 let [asked, shown] = [0, 0];
+
+function update(part, fresh) {
+  const changed = served.get(part.id) !== fresh.innerHTML;
+  // A form that is being filled in keeps its old version, so that saving it is refused.
+  if (changed && "edited" in part.dataset) return;
+  if (fresh.dataset.version) part.dataset.version = fresh.dataset.version;
+  if (!changed) return;
+  served.set(part.id, fresh.innerHTML);
+  if (problem?.card.contains(part)) clearProblem();
+  const focused = part.contains(document.activeElement) && document.activeElement;
+  part.replaceChildren(...fresh.childNodes);
+  if (focused) (document.getElementById(focused.id) ?? part.querySelector("button, a"))?.focus();
+}
 
 // Fetch this page again, and swap in those of its live parts that have changed.
 export async function refresh() {
@@ -70,13 +99,10 @@ export async function refresh() {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (turn < shown) return;
   shown = turn;
+  if (problem?.offline) clearProblem();
   for (const fresh of page.querySelectorAll("[data-live]")) {
-    if (served.get(fresh.id) === fresh.innerHTML) continue;
-    served.set(fresh.id, fresh.innerHTML);
     const part = document.getElementById(fresh.id);
-    const focused = part.contains(document.activeElement) && document.activeElement;
-    part.replaceChildren(...fresh.childNodes);
-    if (focused) (document.getElementById(focused.id) ?? part.querySelector("button, a"))?.focus();
+    if (part) update(part, fresh);
   }
 }
 
@@ -93,7 +119,8 @@ export async function keepLive(hear = () => {}) {
       // The door writes its log a moment after it acts.
       if (batch.events.length) pause(0.5).then(refresh).catch(() => {});
       offline.hidden = true;
-    } catch {
+    } catch (error) {
+      if (error.status === 404) return location.reload();
       offline.hidden = false;
       await pause(2);
     }
@@ -101,10 +128,11 @@ export async function keepLive(hear = () => {}) {
 }
 
 // Show one field of a form's answer in a place made by the `secret` macro.
-export function revealAnswer(formId, placeId, field) {
+export function revealAnswer(placeId, field) {
   const place = document.getElementById(placeId);
   document.addEventListener("submit", () => (place.hidden = true));
-  document.getElementById(formId).addEventListener("answered", ({ detail }) => {
+  document.addEventListener("answered", ({ detail }) => {
+    if (!detail[field]) return;
     place.querySelector("code").textContent = detail[field];
     place.hidden = false;
     place.focus();

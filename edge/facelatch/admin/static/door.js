@@ -1,5 +1,5 @@
 import { keepLive, toast } from "./api.js";
 
-document.addEventListener("answered", ({ detail }) => detail.unlocked === false && toast(detail.message), true);
+document.addEventListener("answered", ({ detail }) => detail.unlocked === false && toast(detail.message));
 
 keepLive();

@@ -2,8 +2,19 @@
 //   data-confirm  a question to ask first       data-done  words to show afterwards
 //   data-then     a page to go to, with {fields} of the answer filled in
 //   data-reset    clear the form afterwards     data-optional  an empty list is sent as null
+//   data-version  the version that the form shows; the server refuses it once that is out of date
 // A page's own script may listen on the form for "answered".
-import { notice, refresh, send, toast } from "./api.js";
+import { clearProblem, refresh, send, showProblem, toast } from "./api.js";
+
+const DOUBLE_TAP_MS = 500;
+let settling;
+
+// Buttons take no taps for a moment after one, since another button may by then be under the finger.
+function settle(milliseconds) {
+  document.body.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => document.body.classList.remove("settling"), milliseconds);
+}
 
 function values(form) {
   const body = {};
@@ -38,11 +49,13 @@ async function save(response, name) {
 async function submit(form) {
   const [method, path] = form.dataset.api.split(" ");
   const body = form.enctype === "multipart/form-data" ? new FormData(form) : values(form);
-  const response = await send(method, path, method === "GET" ? undefined : body);
+  const response = await send(method, path, method === "GET" ? undefined : body, undefined, form.dataset.version);
+  delete form.dataset.edited;
   const file = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/);
   if (file) await save(response, file[1]);
   const answer = file || response.status === 204 ? {} : await response.json();
-  if (!form.dispatchEvent(new CustomEvent("answered", { detail: answer, cancelable: true }))) return;
+  const answered = new CustomEvent("answered", { detail: answer, bubbles: true, cancelable: true });
+  if (!(form.isConnected ? form : document).dispatchEvent(answered)) return;
   const { then, done } = form.dataset;
   if (then) {
     if (done) sessionStorage.setItem("toast", done);
@@ -60,19 +73,27 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy === "true") return;
   if (form.dataset.confirm && !(await confirmed(form.dataset.confirm, event.submitter))) return;
-  document.querySelector("#problem")?.remove();
+  clearProblem();
   form.ariaBusy = "true";
   try {
     await submit(form);
   } catch (error) {
-    const problem = Object.assign(notice("bad", error.message), { id: "problem", role: "alert" });
-    // A live update may have replaced the form meanwhile.
-    (form.isConnected ? (form.closest(".rows, .buttons") ?? form) : document.querySelector("main > header")).after(problem);
-    problem.scrollIntoView({ block: "nearest" });
+    const around = form.closest(".rows, .buttons");
+    if (error.status === 412) delete form.dataset.edited;
+    // First, so that the error stands beside how things are now.
+    if (!error.offline) await refresh().catch(() => {});
+    showProblem(error, [around, form, document.querySelector("main > header")].find((place) => place?.isConnected));
   } finally {
     form.ariaBusy = "false";
   }
 });
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form) target.form.dataset.edited = "";
+  clearProblem();
+});
+document.addEventListener("click", ({ target }) => target.closest("button") && settle(DOUBLE_TAP_MS), true);
+settle(DOUBLE_TAP_MS - performance.now()); // The tap before may have been on the page before.
 
 const carried = sessionStorage.getItem("toast");
 sessionStorage.removeItem("toast");

@@ -1,3 +1,3 @@
 import { revealAnswer } from "./api.js";
 
-revealAnswer("pin-form", "new-pin", "pin");
+revealAnswer("new-pin", "pin");

@@ -1,6 +1,6 @@
 import { counted, notice, revealAnswer, tick } from "./api.js";
 
-revealAnswer("token-form", "new-token", "token");
+revealAnswer("new-token", "token");
 
 for (const again of document.querySelectorAll("[data-repeats]")) {
   const first = again.form.elements[again.dataset.repeats];

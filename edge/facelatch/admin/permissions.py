@@ -1,0 +1,34 @@
+"""What each kind of admin and each kind of token may ask for."""
+
+from facelatch.admin.accounts import Caller, Kind, Role
+
+READING = {"GET", "HEAD"}
+PICTURE = "/api/camera.jpg"
+# With these, a token could arrange to outlive its own revocation.
+_NEVER_FOR_TOKENS = ("/api/admins", "/api/tokens", "/api/password", "/api/mqtt", "/api/restore")
+# A backup holds every face and the settings' passwords, so it takes a token of its own.
+_BACKUP = "/api/backup"
+_UNLOCKING = {"/api/door", "/api/door/unlock", "/api/door/lock"}
+_FOR_KEEPERS = {
+    *_UNLOCKING,
+    *("/", "/passes", "/settings"),
+    *("/api/events", "/api/passes", "/api/password"),
+}
+
+
+def refusal(caller: Caller, method: str, path: str) -> str | None:
+    """Why this caller may not make this request, or None if they may."""
+    if path == "/api/session":
+        return None
+    if caller.admin.role is Role.KEEPER and path not in _FOR_KEEPERS:
+        return "A door keeper can only unlock and issue passes; ask an admin"
+    general = path.startswith("/api/") and not path.startswith((*_NEVER_FOR_TOKENS, _BACKUP))
+    allowed = {
+        Kind.SESSION: True,
+        Kind.PICTURE: path == PICTURE,
+        Kind.READ: general and method in READING,
+        Kind.UNLOCK: path in _UNLOCKING,
+        Kind.BACKUP: path == _BACKUP,
+        Kind.FULL: general,
+    }
+    return None if allowed[caller.kind] else f"A token of the kind '{caller.kind}' may not do this"
