@@ -12,7 +12,7 @@ from facelatch.admin.log_lines import log_line
 from facelatch.admin.rendering import render
 from facelatch.admin.routes.door import TEST_SECONDS
 from facelatch.admin.routes.log import KINDS
-from facelatch.admin.state import Shared
+from facelatch.admin.state import Api, Shared
 from facelatch.api import LogFilter
 from facelatch.door.feed import status_of
 from facelatch.door.remote import in_lockdown
@@ -58,3 +58,8 @@ def camera_page(request: Request, shared: Shared) -> HTMLResponse:
         results = [e for e in entries if e.id > began.id and e.time < ends.timestamp()]
     lines = [log_line(entry, zone) for entry in results[:6]]
     return render(request, "camera", testing=testing, ends=ends, lines=lines)
+
+
+@router.get("/try")
+def try_page(request: Request, api: Api) -> HTMLResponse:
+    return render(request, "try", enrolled=any(person.looks for person in api.people()))

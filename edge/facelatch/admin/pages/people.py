@@ -63,8 +63,10 @@ def person_page(request: Request, shared: Shared, person_id: Id) -> HTMLResponse
 
 
 @router.get("/people/{person_id:int}/face")
-def face_page(request: Request, shared: Shared, person_id: Id) -> HTMLResponse:
-    return render(request, "face", person=shared.api.person(person_id))
+def face_page(
+    request: Request, shared: Shared, person_id: Id, trying: bool = False
+) -> HTMLResponse:
+    return render(request, "face", person=shared.api.person(person_id), trying=trying)
 
 
 def _has_reader(home: Home) -> bool:

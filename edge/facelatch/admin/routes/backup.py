@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, UploadFile
+from fastapi import APIRouter, File, UploadFile
 from pydantic import BaseModel, Field
 from starlette.responses import StreamingResponse
 
@@ -14,6 +14,14 @@ router = APIRouter(tags=["backup"])
 
 class Passphrase(Body):
     passphrase: Text
+
+
+class BackupFile(Passphrase):
+    file: UploadFile
+
+
+class Restoring(BackupFile):
+    bring_back: list[str] = Field([], description="Keys from the plan's `removed`.")
 
 
 class Plan(BaseModel):
@@ -33,9 +41,9 @@ def download_backup(secret: Passphrase, api: Api) -> StreamingResponse:
 
 
 @router.post("/restore-plan")
-def plan_restore(file: UploadFile, passphrase: Annotated[Text, Form()], api: Api) -> Plan:
+def plan_restore(given: Annotated[BackupFile, File()], api: Api) -> Plan:
     """What a restore would do."""
-    plan = api.plan_restore(file.file, passphrase)
+    plan = api.plan_restore(given.file.file, given.passphrase)
     return Plan(
         new=[person.name for person in plan.new],
         present=[person.name for person in plan.present],
@@ -44,12 +52,7 @@ def plan_restore(file: UploadFile, passphrase: Annotated[Text, Form()], api: Api
 
 
 @router.post("/restore")
-def restore(
-    file: UploadFile,
-    passphrase: Annotated[Text, Form()],
-    api: Api,
-    bring_back: Annotated[list[str] | None, Form()] = None,
-) -> Restored:
+def restore(given: Annotated[Restoring, File()], api: Api) -> Restored:
     """Add what the backup has and this door lacks. Nobody erased returns unless named."""
-    done = api.restore(file.file, passphrase, bring_back or ())
+    done = api.restore(given.file.file, given.passphrase, given.bring_back)
     return Restored(people=list(done.people), notes=list(done.notes))

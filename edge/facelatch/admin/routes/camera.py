@@ -2,13 +2,30 @@
 
 import base64
 from dataclasses import asdict
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
 
+from facelatch.admin.routes.forms import JpegResponse
 from facelatch.admin.state import Shared
+from facelatch.door.feed import status_of
+from facelatch.home import Home
 from facelatch.reasons import Reason
-from facelatch.vision.client import FaceReading, Progress, VisitReading, preview
+from facelatch.vision.client import (
+    FaceReading,
+    Preview,
+    Progress,
+    VisionUnavailable,
+    VisitReading,
+    preview,
+)
+
+_NO_PICTURE = {
+    "stopped": "There is no picture, because the door program is stopped; start it",
+    "off": "The camera is off, because no way in uses a face; see Door rules under Settings",
+    "starting": "The camera is starting",
+}
 
 router = APIRouter(tags=["camera"])
 
@@ -31,16 +48,52 @@ class Picture(BaseModel):
 
 @router.get("/camera")
 def get_picture(shared: Shared) -> Picture:
-    """The camera's newest picture. Nothing of it is stored."""
-    seen = preview(shared.home)
-    fault = seen.face.hint if seen.face else Reason.NO_FACE
+    """The camera's newest picture. Nothing of it is stored. A 503 says why there is none."""
+    seen = _preview(shared.home)
+    found = hints(seen.face) if seen.face else {}
     shown = {
         "jpeg": base64.b64encode(seen.jpeg).decode(),
-        "advice": fault.text if fault else "A good view",
-        "hints": hints(seen.face) if seen.face else {},
+        "advice": advice(seen.face, found),
+        "hints": found,
         "enrolment": shared.progress,
     }
     return Picture.model_validate(asdict(seen) | shown)
+
+
+@router.get("/camera.jpg", response_class=JpegResponse)
+def get_jpeg(
+    shared: Shared,
+    token: Annotated[str, Query(description="A picture token, in place of the header.")] = "",
+) -> JpegResponse:
+    """The newest picture as a plain JPEG, for a dashboard."""
+    return JpegResponse(_preview(shared.home).jpeg)
+
+
+@router.get("/door/ring.jpg", response_class=JpegResponse)
+def get_ring_picture(shared: Shared) -> JpegResponse:
+    """Who rang in the last two minutes, if `ring_picture` is on."""
+    if not (ring := shared.rings.latest):
+        raise HTTPException(404, "There is no picture of a recent ring")
+    return JpegResponse(ring.jpeg)
+
+
+def _preview(home: Home) -> Preview:
+    try:
+        return preview(home)
+    except VisionUnavailable as error:
+        status = status_of(home)
+        reason = _NO_PICTURE.get(status.camera if status else "stopped")
+        raise VisionUnavailable(reason or str(error)) from None
+
+
+def advice(face: FaceReading | None, found: dict[str, Hint]) -> str:
+    """The one thing to mend first. A view is called good only if every hint is."""
+    if face is None:
+        return Reason.NO_FACE.text
+    if face.hint:
+        return face.hint.text
+    faults = " and ".join(hint.words.lower() for hint in found.values() if not hint.good)
+    return f"Usable, but {faults} for enrolling" if faults else "A good view"
 
 
 def hints(face: FaceReading) -> dict[str, Hint]:

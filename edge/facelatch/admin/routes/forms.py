@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import Header, HTTPException, Path, Request
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.responses import StreamingResponse
+from starlette.responses import Response, StreamingResponse
 
 LARGEST_ID = 2**53
 _EMPTY = (b"", b"{}", b"null")
@@ -25,6 +25,10 @@ class Body(BaseModel):
     """A misspelt field is refused, rather than taken for one that was left out."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class JpegResponse(Response):
+    media_type = "image/jpeg"
 
 
 async def refuse_unknown_input(request: Request) -> None:

@@ -115,6 +115,8 @@ export async function keepLive(hear = () => {}) {
       const batch = await (await poll(after === null ? "/api/events" : `/api/events?after=${after}&wait=3`)).json();
       after = batch.next;
       batch.events.forEach(hear);
+      // A prompt must be answered within a second or so, and changes nothing else on a page.
+      if (batch.events.length && batch.events.every(({ event }) => event === "prompt")) continue;
       await refresh();
       // The door writes its log a moment after it acts.
       if (batch.events.length) pause(0.5).then(refresh).catch(() => {});
