@@ -10,16 +10,11 @@ import cv2
 
 from facelatch.errors import FacelatchError
 from facelatch.numeric.arrays import Image
-from facelatch.settings.camera import CameraSettings
 
-#: A camera that gives nothing for this many seconds has failed.
+#: A camera that gives no new frame for this many seconds has failed.
 FRAME_DEADLINE = 2.0
-
-_ROTATIONS = {
-    90: cv2.ROTATE_90_CLOCKWISE,
-    180: cv2.ROTATE_180,
-    270: cv2.ROTATE_90_COUNTERCLOCKWISE,
-}
+#: A frame that is older than this many seconds when it arrives is passed over.
+OLDEST_FRAME = 0.5
 
 
 class CameraError(FacelatchError):
@@ -28,36 +23,40 @@ class CameraError(FacelatchError):
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """One camera's picture, and the other camera's view of the same moment if there is one."""
+
     image: Image
-    #: Seconds on the monotonic clock, or on a clip's own clock.
+    #: When it was captured: seconds on the monotonic clock, or on a clip's own clock.
     time: float
+    second: "Frame | None" = None
+    #: Why one camera of a pair gave nothing. `image` is then from whichever one still works.
+    fault: str | None = None
+    #: Which camera gave `image`: 0, or 1 while the first is out.
+    camera: int = 0
+
+    @property
+    def views(self) -> tuple["Frame", ...]:
+        return (self,) if self.second is None else (self, self.second)
 
 
 class Camera(ABC):
-    def __init__(self, settings: CameraSettings) -> None:
-        self._settings = settings
-        _quieten_opencv()
-
-    def read(self, not_before: float = 0.0) -> Frame | None:
-        """The newest frame from that time on, upright and unmirrored. None after a clip's last.
-
-        Frames that nobody asks for are never converted or copied.
-        """
-        frame = self._capture(not_before)
-        if frame is None:
-            return None
-        image = frame.image
-        if self._settings.rotation:
-            image = cv2.rotate(image, _ROTATIONS[self._settings.rotation])
-        if self._settings.mirrored:
-            image = cv2.flip(image, 1)
-        return Frame(image, frame.time)
-
-    def expose_for(self, face_brightness: float | None, now: float) -> None:  # noqa: B027
-        """Steer exposure towards the face, on cameras that can. None means there is no face."""
-
     @abstractmethod
-    def _capture(self, not_before: float) -> Frame | None: ...
+    def read(self, not_before: float = 0.0, *, both: bool = True) -> Frame | None:
+        """The newest frame from that time on, or None after a clip's last.
+
+        Frames that nobody asks for are never converted or copied. Without `both`, a pair may
+        leave out its second view, which saves work while the doorway is empty.
+        """
+
+    def expose_for(self, face_brightness: float | None, now: float) -> bool:
+        """Steer exposure towards the face, on cameras that can. None means there is no face.
+
+        True while a change of exposure has yet to show in the frames.
+        """
+        return False
+
+    def shift_timing(self, seconds: float) -> None:  # noqa: B027
+        """Move the moments of capture gradually later by this much, on cameras that can."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -73,7 +72,7 @@ def sleep_until(moment: float) -> None:
     time.sleep(max(0.0, moment - time.monotonic()))
 
 
-def _quieten_opencv() -> None:
+def quieten_opencv() -> None:
     """Keep OpenCV and FFmpeg off the terminal: their messages can hold a camera's password."""
     os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
     getattr(cv2.utils, "logging", cv2).setLogLevel(0)

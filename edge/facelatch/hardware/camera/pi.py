@@ -1,54 +1,89 @@
 """The Raspberry Pi's own camera, through picamera2."""
 
 import math
+import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
-from facelatch.hardware.camera.frame import FRAME_DEADLINE, Camera, CameraError, Frame, sleep_until
-from facelatch.settings.camera import CameraSettings
+import cv2
+
+from facelatch.hardware.camera.frame import (
+    FRAME_DEADLINE,
+    OLDEST_FRAME,
+    Camera,
+    CameraError,
+    Frame,
+    sleep_until,
+)
+from facelatch.numeric.arrays import Image
+from facelatch.settings.camera import CameraSettings, device_name
 
 # Left to itself, a small picture selects a cropped sensor mode. These see the whole view.
 _WHOLE_VIEW = {"imx708": (2304, 1296), "imx219": (1640, 1232), "ov5647": (1296, 972)}
-_FRAME_MICROSECONDS = (33_333, 66_667)
+#: Fixed, since an exposure may last a whole frame, and a longer one blurs a moving face.
+_FRAME_MICROSECONDS = 33_333
+#: A shift in timing is spread over this many frames, so that it can be corrected on the way.
+_SHIFT_FRAMES = 60
 _SHORT_EXPOSURE = 1  # libcamera's AeExposureMode.Short: gain rises first, so turns stay sharp.
 _MANUAL_FOCUS = 0
-_OLDEST_FRAME = 0.5
 _WELL_LIT = (80.0, 170.0)
 _EXPOSURE_LIMIT = 2.5  # stops
 _EXPOSURE_SETTLES = 0.5  # seconds
 
+#: By the format that libcamera applied: a webcam ignores the one that was asked for.
+_TO_BGR: dict[str, Callable[[Image], Image]] = {
+    "RGB888": lambda array: array,  # libcamera's name for bytes in B, G, R order.
+    "MJPEG": lambda array: cv2.cvtColor(array, cv2.COLOR_RGB2BGR),
+    "YUYV": lambda array: cv2.cvtColor(array, cv2.COLOR_YUV2BGR_YUYV),
+    "NV12": lambda array: cv2.cvtColor(array, cv2.COLOR_YUV2BGR_NV12),
+}
+#: picamera2 shares one unguarded camera manager between all cameras.
+_MANAGER = threading.Lock()
+
 
 class PiCamera(Camera):
-    def __init__(self, settings: CameraSettings) -> None:
-        super().__init__(settings)
-        self._camera = _open(settings.tuning_file)
+    def __init__(self, source: str, settings: CameraSettings) -> None:
+        number = int(device_name(source).partition(":")[2])
+        self._name = f"Pi camera {number}" if number or settings.paired else "The Pi camera"
+        with _MANAGER:
+            self._camera = _open(number, settings.tuning_file)
         self._newest_stamp = 0
         self._exposure = 0.0
         self._exposure_set = -math.inf
         try:
-            self._camera.configure(self._configuration())
+            self._camera.configure(self._configuration(settings))
+            applied = self._camera.camera_configuration()["main"]
+            if applied["format"] not in _TO_BGR:
+                raise ValueError(f"it gives only {applied['format']} pictures")
+            self._to_bgr, self._width = _TO_BGR[applied["format"]], applied["size"][0]
             self._camera.start()
         except (RuntimeError, OSError, ValueError) as error:
-            self._camera.close()
-            raise CameraError(f"The Pi camera would not start ({error})") from error
+            self.close()
+            raise CameraError(
+                f"{self._name} would not start ({error}); check the settings under [camera]"
+            ) from error
 
-    def _configuration(self) -> Any:
-        controls: dict[str, Any] = {
-            "FrameDurationLimits": _FRAME_MICROSECONDS,
-            "AeExposureMode": _SHORT_EXPOSURE,
-            "AfMode": _MANUAL_FOCUS,
-            "LensPosition": 1 / self._settings.focus_metres,
-        }
+    def _configuration(self, settings: CameraSettings) -> Any:
+        controls = self._supported(
+            FrameDurationLimits=(_FRAME_MICROSECONDS, _FRAME_MICROSECONDS),
+            AeExposureMode=_SHORT_EXPOSURE,
+            AfMode=_MANUAL_FOCUS,
+            LensPosition=1 / settings.focus_metres,
+        )
         model = self._camera.camera_properties["Model"].split("_")[0]
         return self._camera.create_preview_configuration(
-            # "RGB888" is libcamera's name for bytes in B, G, R order.
-            main={"format": "RGB888", "size": (self._settings.width, self._settings.height)},
+            main={"format": "RGB888", "size": settings.capture_size},
             sensor={"output_size": _WHOLE_VIEW[model]} if model in _WHOLE_VIEW else {},
-            controls={k: v for k, v in controls.items() if k in self._camera.camera_controls},
+            controls=controls,
             queue=False,  # Otherwise a capture can return a frame that was held back.
         )
 
-    def _capture(self, not_before: float) -> Frame:
+    def _supported(self, **controls: object) -> dict[str, object]:
+        """Those that this camera has. picamera2 raises on any other."""
+        return {name: controls[name] for name in controls if name in self._camera.camera_controls}
+
+    def read(self, not_before: float = 0.0, *, both: bool = True) -> Frame:
         sleep_until(not_before)
         give_up = time.monotonic() + FRAME_DEADLINE
         while time.monotonic() < give_up:
@@ -60,36 +95,49 @@ class PiCamera(Camera):
             try:
                 stamp = request.get_metadata()["SensorTimestamp"]
                 age = time.clock_gettime(time.CLOCK_BOOTTIME) - stamp / 1e9
-                if stamp > self._newest_stamp and age < _OLDEST_FRAME:
+                captured = time.monotonic() - max(age, 0)
+                if stamp > self._newest_stamp and age < OLDEST_FRAME:
                     self._newest_stamp = stamp
-                    return Frame(request.make_array("main"), time.monotonic() - max(age, 0))
+                    padded = self._to_bgr(request.make_array("main"))
+                    return Frame(padded[:, : self._width], captured)
             finally:
                 request.release()
-        raise CameraError("The Pi camera stopped giving new frames; check its ribbon cable")
+        raise CameraError(f"{self._name} stopped giving new frames; check its ribbon cable")
 
-    def expose_for(self, face_brightness: float | None, now: float) -> None:
+    def expose_for(self, face_brightness: float | None, now: float) -> bool:
         # No control meters on a rectangle, so a face against the sky needs this nudge.
         if now - self._exposure_set < _EXPOSURE_SETTLES:
-            return
+            return True
+        wanted = self._wanted_exposure(face_brightness)
+        if wanted == self._exposure or not self._supported(ExposureValue=wanted):
+            return False
+        self._exposure, self._exposure_set = wanted, now
+        self._camera.set_controls({"ExposureValue": wanted})
+        return True
+
+    def _wanted_exposure(self, face_brightness: float | None) -> float:
         if face_brightness is None:
-            wanted = 0.0
-        elif _WELL_LIT[0] <= face_brightness <= _WELL_LIT[1]:
-            return
-        else:
-            step = math.log2(sum(_WELL_LIT) / 2 / max(face_brightness, 1))
-            wanted = max(-_EXPOSURE_LIMIT, min(_EXPOSURE_LIMIT, self._exposure + step))
-        if wanted != self._exposure:
-            self._exposure, self._exposure_set = wanted, now
-            self._camera.set_controls({"ExposureValue": wanted})
+            return 0.0
+        if _WELL_LIT[0] <= face_brightness <= _WELL_LIT[1]:
+            return self._exposure
+        step = math.log2(sum(_WELL_LIT) / 2 / max(face_brightness, 1))
+        return max(-_EXPOSURE_LIMIT, min(_EXPOSURE_LIMIT, self._exposure + step))
+
+    def shift_timing(self, seconds: float) -> None:
+        # libcamera's own SyncMode is not used: it sends to, and obeys, the whole network.
+        shift = math.remainder(seconds * 1e6, _FRAME_MICROSECONDS)
+        duration = _FRAME_MICROSECONDS + round(shift / _SHIFT_FRAMES)
+        self._camera.set_controls(self._supported(FrameDurationLimits=(duration, duration)))
 
     def close(self) -> None:
         # A capture that timed out stays first in the queue, and stop() would wait behind it.
         self._camera.cancel_all_and_flush()
         self._camera.stop()
-        self._camera.close()
+        with _MANAGER:
+            self._camera.close()
 
 
-def _open(tuning_file: str) -> Any:
+def _open(number: int, tuning_file: str) -> Any:
     try:
         from picamera2 import Picamera2
     except ImportError as error:
@@ -101,13 +149,23 @@ def _open(tuning_file: str) -> Any:
         raise CameraError(
             f"picamera2 does not fit this NumPy ({error}); run the installer again"
         ) from error
-    if not Picamera2.global_camera_info():
-        raise CameraError("No Pi camera was found; switch off and check its ribbon cable")
     try:
         tuning = Picamera2.load_tuning_file(tuning_file) if tuning_file else None
     except RuntimeError as error:
         raise CameraError(f"There is no camera tuning file called {tuning_file}") from error
     try:
-        return Picamera2(tuning=tuning)
-    except (RuntimeError, IndexError) as error:
-        raise CameraError("The Pi camera is busy; stop the program that is using it") from error
+        # Cameras are listed only after a failure: listing starts libcamera without the tuning.
+        return Picamera2(number, tuning=tuning)
+    except (RuntimeError, IndexError, OSError) as error:
+        found = len(Picamera2.global_camera_info())
+        raise CameraError(_why_not_opened(number, found, error.__cause__ or error)) from error
+
+
+def _why_not_opened(number: int, found: int, cause: BaseException) -> str:
+    if found == 0:
+        return "No Pi camera was found; switch off and check its ribbon cable"
+    if number >= found:
+        return f"Pi camera {number} was not found; switch off and check the ribbon cables"
+    if "busy" in str(cause).lower():
+        return "The Pi camera is busy; stop the program that is using it"
+    return f"The Pi camera could not be opened ({cause}); check it with rpicam-hello"

@@ -1,31 +1,78 @@
 """USB and RTSP cameras, through OpenCV."""
 
+import math
 import os
 import queue
+import re
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 
 import cv2
 
-from facelatch.hardware.camera.frame import FRAME_DEADLINE, Camera, CameraError, Frame, sleep_until
-from facelatch.settings.camera import CameraSettings, source_kind, source_label
+from facelatch.hardware.camera.frame import (
+    FRAME_DEADLINE,
+    OLDEST_FRAME,
+    Camera,
+    CameraError,
+    Frame,
+    quieten_opencv,
+    sleep_until,
+)
+from facelatch.settings.camera import CameraSettings, device_name, source_kind, source_label
 
-_CONNECT_SECONDS = 5
-#: A stream may have to wait for a key frame, and a webcam to warm up.
+#: Opening a stream waits for a key frame, and some cameras send one only every 12 seconds.
+_CONNECT_SECONDS = 20
+_READ_SECONDS = 5
+#: A stream has to catch up with what was queued while it opened, and a webcam to warm up.
 _FIRST_FRAME_SECONDS = 5.0
+_USB_FRAME_RATE = 30
+#: How much slower than ours a camera's clock may run. A cheap crystal is within half of this.
+_CLOCK_DRIFT = 200e-6
+
+
+class StreamClock:
+    """Turns a stream's own stamps into times on our clock.
+
+    The frame that arrived soonest after its stamp is taken to have had no delay. Any other is as
+    much older as it was later.
+    """
+
+    def __init__(self) -> None:
+        self._offset = math.inf
+        self._last_arrival, self._last_stamp = 0.0, math.inf
+        self._caught_up = False
+
+    def captured(self, stamp: float, arrival: float) -> float:
+        """Minus infinity for the frames that were queued while the stream opened."""
+        waited, played = arrival - self._last_arrival, stamp - self._last_stamp
+        self._last_arrival, self._last_stamp = arrival, stamp
+        self._offset = min(arrival - stamp, self._offset + _CLOCK_DRIFT * waited)
+        # Queued frames come faster than they were filmed.
+        self._caught_up = self._caught_up or 0 < 0.9 * played <= waited
+        return stamp + self._offset if self._caught_up else -math.inf
+
+
+def _usb_captured(stamp: float, arrival: float) -> float:
+    """Video4Linux stamps frames on the monotonic clock. Some drivers leave the stamp at zero."""
+    return min(stamp, arrival) if stamp > 0 else arrival
 
 
 class StreamCamera(Camera):
     """A thread drains the driver's queue, so that what is read is never old video."""
 
     def __init__(self, source: str, settings: CameraSettings) -> None:
-        super().__init__(settings)
+        quieten_opencv()
         self._label = source_label(source)
-        self._device = (
-            _open_usb(source, settings) if source_kind(source) == "usb" else _open_rtsp(source)
-        )
+        self._captured: Callable[[float, float], float]
+        if source_kind(source) == "usb":
+            self._device, self._captured = _open_usb(device_name(source), settings), _usb_captured
+        else:
+            self._device, self._captured = _open_rtsp(source), StreamClock().captured
         self._patience = _FIRST_FRAME_SECONDS
+        self._behind = False
         self._wanted, self._closing = threading.Event(), threading.Event()
         self._frames: queue.SimpleQueue[Frame | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._drain, name="camera", daemon=True)
@@ -34,23 +81,30 @@ class StreamCamera(Camera):
     def _drain(self) -> None:
         try:
             while not self._closing.is_set() and self._device.grab():
-                if self._wanted.is_set():
-                    taken = time.monotonic()
+                arrival = time.monotonic()
+                captured = self._captured(self._device.get(cv2.CAP_PROP_POS_MSEC) / 1000, arrival)
+                self._behind = arrival - captured >= OLDEST_FRAME
+                if self._wanted.is_set() and not self._behind:
                     decoded, image = self._device.retrieve()
                     if decoded:
                         self._wanted.clear()
-                        self._frames.put(Frame(image, taken))
+                        self._frames.put(Frame(image, captured))
         finally:
             self._frames.put(None)
             self._device.release()
 
-    def _capture(self, not_before: float) -> Frame:
+    def read(self, not_before: float = 0.0, *, both: bool = True) -> Frame:
         sleep_until(not_before)
         self._wanted.set()
         try:
             frame = self._frames.get(timeout=self._patience)
         except queue.Empty:
             frame = None
+        if frame is None and self._behind:
+            raise CameraError(
+                f"The camera {self._label} has fallen behind, so its pictures are old; "
+                "lower its picture size or frame rate, or check its connection"
+            )
         if frame is None:
             raise CameraError(f"The camera {self._label} stopped giving frames; check its cable")
         self._patience = FRAME_DEADLINE
@@ -61,15 +115,19 @@ class StreamCamera(Camera):
         self._thread.join(0.5)  # It may be stuck in the driver, where nothing can interrupt it.
 
 
-def _open_usb(source: str, settings: CameraSettings) -> cv2.VideoCapture:
-    device = f"/dev/video{source}" if source.isdigit() else source
+def _open_usb(device: str, settings: CameraSettings) -> cv2.VideoCapture:
     if not Path(device).exists():
         raise CameraError(f"There is no camera at {device}; check its cable and the camera source")
     if not os.access(device, os.R_OK | os.W_OK):
         raise CameraError(f"This user may not open {device}; add it to the video group")
     capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
-    capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
-    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
+    width, height = settings.capture_size
+    # USB 2 carries uncompressed video at full rate only for one camera, and only up to 640 x 480.
+    if settings.paired or width * height > 640 * 480:
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+    capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+    capture.set(cv2.CAP_PROP_FPS, _USB_FRAME_RATE)
     # A device that another program streams from can still open, and then gives nothing.
     if not capture.isOpened() or not capture.grab():
         capture.release()
@@ -80,11 +138,21 @@ def _open_usb(source: str, settings: CameraSettings) -> cv2.VideoCapture:
 def _open_rtsp(source: str) -> cv2.VideoCapture:
     limits = [
         *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * _CONNECT_SECONDS),
-        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * _CONNECT_SECONDS),
+        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * _READ_SECONDS),
     ]
-    capture = cv2.VideoCapture(source, cv2.CAP_FFMPEG, limits)
+    capture = cv2.VideoCapture(escape_password(source), cv2.CAP_FFMPEG, limits)
     if not capture.isOpened():
         raise CameraError(
             f"The camera {source_label(source)} did not answer; check its address and password"
         )
     return capture
+
+
+def escape_password(address: str) -> str:
+    """Percent-encode a password that was typed as it is, such as one with # or / in it."""
+    scheme, _, rest = address.partition("://")
+    well_formed = re.match(r"([^/?#]*@)?([\w.-]+|\[[\w:%]+\])(:\d+)?(/|\?|$)", rest)
+    login, at, place = rest.rpartition("@")
+    if well_formed or not at:
+        return address
+    return f"{scheme}://{quote(login, safe=':%')}@{place}"

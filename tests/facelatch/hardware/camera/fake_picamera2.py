@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-BLUE_SCENE = {"RGB888": (200, 0, 0), "BGR888": (0, 0, 200), "XBGR8888": (0, 0, 200, 255)}
+BLUE_SCENE = {"RGB888": (200, 0, 0), "MJPEG": (0, 0, 200), "YUYV": [(36, 216), (36, 114)]}
 FIXED_FOCUS = {"FrameDurationLimits", "AeExposureMode", "ExposureValue"}
 
 
@@ -27,6 +27,9 @@ class Board:
         self.cable_good = True
         self.stamp = boot_nanoseconds
         self.camera = None
+        self.listed = False
+        self.refusal = None
+        self.only_format = None
 
     def module(self):
         return SimpleNamespace(Picamera2=type("Picamera2", (Picamera2,), {"board": self}))
@@ -37,6 +40,7 @@ class Picamera2:
 
     @classmethod
     def global_camera_info(cls):
+        cls.board.listed = True  # libcamera has started, and reads no tuning after that.
         return [{"Model": cls.board.model}] if cls.board.attached else []
 
     @staticmethod
@@ -45,13 +49,16 @@ class Picamera2:
             raise RuntimeError("Tuning file not found")
         return {"name": name}
 
-    def __init__(self, tuning=None):
-        if not self.board.attached:
+    def __init__(self, number=0, tuning=None):
+        if not self.board.attached or number:
             raise IndexError("list index out of range")
         if self.board.camera:
-            raise RuntimeError("Camera __init__ sequence did not complete.")
+            busy = RuntimeError("Failed to acquire camera: Device or resource busy")
+            raise RuntimeError("Camera __init__ sequence did not complete.") from busy
+        if self.board.refusal:
+            raise RuntimeError("Camera __init__ sequence did not complete.") from self.board.refusal
         self.board.camera = self
-        self.tuning = tuning
+        self.tuning = None if self.board.listed else tuning
         self.camera_properties = {"Model": self.board.model}
         self.camera_controls = dict.fromkeys(self.board.controls)
         self.controls = {}
@@ -64,7 +71,11 @@ class Picamera2:
 
     def configure(self, configuration):
         self.configuration = configuration
+        configuration["main"]["format"] = self.board.only_format or configuration["main"]["format"]
         self.set_controls(configuration["controls"])
+
+    def camera_configuration(self):
+        return self.configuration
 
     def set_controls(self, controls):
         if unknown := set(controls) - set(self.camera_controls):
@@ -92,7 +103,8 @@ class Picamera2:
     def _array(self, stream):
         width, height = self.configuration[stream]["size"]
         pixel = BLUE_SCENE[self.configuration[stream]["format"]]
-        return np.full((height, width, len(pixel)), pixel, np.uint8)
+        pixels = np.atleast_2d(np.uint8(pixel))
+        return np.tile(pixels, (height, width // len(pixels), 1))
 
     def _release(self):
         self._lent -= 1

@@ -48,3 +48,47 @@ def test_a_file_that_is_missing_or_no_video_gets_one_line(tmp_path, content):
         path.write_bytes(content)
     with pytest.raises(CameraError, match=r"no video file|not a video"):
         open_camera(CameraSettings(source=str(path)))
+
+
+def numbered(path, count, rate=10):
+    pictures = np.ones((count, 48, 64, 3), np.uint8) * np.arange(count)[:, None, None, None]
+    return str(write_clip(path, pictures.astype(np.uint8), rate))
+
+
+def play(first, second, **settings):
+    settings = CameraSettings(source=first, second_source=second, **settings)
+    with open_camera(settings, fast=True) as camera:
+        return list(iter(camera.read, None))
+
+
+def test_two_files_play_in_step_and_end_together(tmp_path):
+    frames = play(numbered(tmp_path / "a.avi", 6), numbered(tmp_path / "b.avi", 6))
+    assert [[view.image[0, 0, 0] for view in f.views] for f in frames] == [[n, n] for n in range(6)]
+    assert all(f.second.time == pytest.approx(f.time) and f.fault is None for f in frames)
+
+
+def test_files_of_different_rates_give_the_nearest_views_with_their_own_times(tmp_path):
+    frames = play(numbered(tmp_path / "a.avi", 10), numbered(tmp_path / "b.avi", 24, rate=24))
+    assert [f.second.image[0, 0, 0] for f in frames[:5]] == [0, 2, 5, 7, 10]
+    assert frames[1].second.time == pytest.approx(2 / 24)
+
+
+@pytest.mark.parametrize("short_is_first", [True, False])
+def test_when_one_file_ends_the_other_goes_on_and_says_why(tmp_path, short_is_first):
+    files = [numbered(tmp_path / "long.avi", 5), numbered(tmp_path / "short.avi", 3)]
+    frames = play(*(files[::-1] if short_is_first else files))
+    assert [f.image[0, 0, 0] for f in frames] == [0, 1, 2, 3, 4]
+    assert [len(f.views) for f in frames] == [2, 2, 2, 1, 1]
+    assert frames[-1].fault == "short.avi has ended before the other file"
+    assert frames[-1].camera == short_is_first
+
+
+def test_a_side_by_side_picture_is_split_before_it_is_turned(clip):
+    frame = play(clip, "side-by-side", rotation=90)[2]
+    assert [view.image.shape for view in frame.views] == [(32, 48, 3)] * 2
+    assert (frame.image.min(), frame.second.image.max(), frame.second.time) == (3, 0, frame.time)
+
+
+def test_the_second_camera_may_be_mounted_another_way_up(clip):
+    frame = play(clip, clip, second_rotation=180)[0]
+    assert [tuple(view.image[0, [0, -1], 0]) for view in frame.views] == [(1, 0), (0, 1)]

@@ -1,3 +1,4 @@
+import math
 import sys
 import time
 
@@ -103,3 +104,53 @@ def test_each_failure_to_open_names_its_cause(board, monkeypatch):
     monkeypatch.setitem(sys.modules, "picamera2", None)
     with pytest.raises(CameraError, match="apt install python3-picamera2"):
         open_camera(CameraSettings())
+
+
+def test_a_failure_that_is_not_another_program_is_not_called_busy(board):
+    board.refusal = PermissionError("Permission denied: /dev/media0")
+    with pytest.raises(CameraError, match=r"could not be opened \(Permission denied"):
+        open_camera(CameraSettings())
+    with pytest.raises(CameraError, match="Pi camera 1 was not found"):
+        open_camera(CameraSettings(source="picamera2:1"))
+
+
+def test_the_tuning_file_reaches_libcamera_before_it_starts(board):
+    with open_camera(CameraSettings(tuning_file="imx219_noir.json")):
+        assert board.camera.tuning == {"name": "imx219_noir.json"}
+
+
+@pytest.mark.parametrize("applied", ["YUYV", "MJPEG"])
+def test_a_webcam_gives_true_colours_and_is_asked_for_no_control_it_lacks(board, applied):
+    board.only_format, board.controls = applied, set()
+    with open_camera(CameraSettings()) as camera:
+        assert camera.read().image[0, 0].tolist() == pytest.approx([200, 0, 0], abs=2)
+        assert not camera.expose_for(20, 0)
+
+
+def test_a_format_that_cannot_be_read_is_refused_and_the_camera_freed(board):
+    board.only_format = "SRGGB10"
+    with pytest.raises(CameraError, match="only SRGGB10"):
+        open_camera(CameraSettings())
+    assert board.camera is None
+
+
+def test_no_exposure_outlasts_a_thirtieth_of_a_second(board):
+    with open_camera(CameraSettings()):
+        assert board.camera.controls["FrameDurationLimits"] == (33_333, 33_333)
+
+
+def test_exposure_is_reported_as_settling_until_a_change_can_show(board):
+    with open_camera(CameraSettings()) as camera:
+        settling = [camera.expose_for(*seen) for seen in [(120, 0), (40, 1), (40, 1.2), (120, 2)]]
+    assert settling == [False, True, True, False]
+
+
+@pytest.mark.parametrize("skew", [-0.016, -0.004, 0.009, 0.016, 0.04])
+@pytest.mark.parametrize("frames_between_reads", [2, 33])
+def test_shifting_brings_a_camera_into_step(board, skew, frames_between_reads):
+    with pi.PiCamera("picamera2", CameraSettings()) as camera:
+        for _ in range(300 // frames_between_reads):
+            camera.shift_timing(-skew)
+            longer_by = (board.camera.controls["FrameDurationLimits"][0] - 33_333) / 1e6
+            skew += frames_between_reads * longer_by
+    assert abs(math.remainder(skew, 0.033333)) < 0.0002
