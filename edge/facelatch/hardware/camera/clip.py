@@ -69,14 +69,18 @@ class ClipCamera(Camera):
         playing = self._videos[0]
         if not self._fast:
             not_before = max(not_before, time.monotonic() - playing.interval)
-        image = playing.picture_from(not_before - self._start)
+        position = not_before - self._start
+        for other in self._videos[1:]:  # The slower file sets the pace, so no picture comes twice.
+            position = max(position, other.position - playing.interval / 2)
+        image = playing.picture_from(position)
         if image is None:
             end = self._start + playing.position - playing.interval / 2
             return self.read(max(not_before, end)) if self._drop(playing) else None
         second = self._second_view(playing.position, self._start)
         camera = 0 if playing is self._first else 1
         frame = Frame(image, self._start + playing.position, second, self._fault, camera)
-        playing.advance()
+        for video in self._videos:
+            video.advance()
         if not self._fast:
             sleep_until(max(view.time for view in frame.views))
         return frame

@@ -55,8 +55,9 @@ class Camera(ABC):
         """
         return False
 
-    def shift_timing(self, seconds: float) -> None:  # noqa: B027
-        """Move the moments of capture gradually later by this much, on cameras that can."""
+    def shift_timing(self, seconds: float, now: float) -> bool:
+        """Move the moments of capture gradually later by this much. False if this camera cannot."""
+        return False
 
     @abstractmethod
     def close(self) -> None: ...

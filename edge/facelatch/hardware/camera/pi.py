@@ -25,6 +25,8 @@ _WHOLE_VIEW = {"imx708": (2304, 1296), "imx219": (1640, 1232), "ov5647": (1296, 
 _FRAME_MICROSECONDS = 33_333
 #: A shift in timing is spread over this many frames, so that it can be corrected on the way.
 _SHIFT_FRAMES = 60
+#: How slowly, and by how many microseconds at most, the frame rate follows the other camera's.
+_TRIM_SECONDS, _TRIM_LIMIT = 8.0, 100.0
 _SHORT_EXPOSURE = 1  # libcamera's AeExposureMode.Short: gain rises first, so turns stay sharp.
 _MANUAL_FOCUS = 0
 _WELL_LIT = (80.0, 170.0)
@@ -49,8 +51,8 @@ class PiCamera(Camera):
         with _MANAGER:
             self._camera = _open(number, settings.tuning_file)
         self._newest_stamp = 0
-        self._exposure = 0.0
-        self._exposure_set = -math.inf
+        self._exposure = self._rate_trim = 0.0
+        self._exposure_set = self._shifted = -math.inf
         try:
             self._camera.configure(self._configuration(settings))
             applied = self._camera.camera_configuration()["main"]
@@ -123,11 +125,18 @@ class PiCamera(Camera):
         step = math.log2(sum(_WELL_LIT) / 2 / max(face_brightness, 1))
         return max(-_EXPOSURE_LIMIT, min(_EXPOSURE_LIMIT, self._exposure + step))
 
-    def shift_timing(self, seconds: float) -> None:
+    def shift_timing(self, seconds: float, now: float) -> bool:
         # libcamera's own SyncMode is not used: it sends to, and obeys, the whole network.
-        shift = math.remainder(seconds * 1e6, _FRAME_MICROSECONDS)
-        duration = _FRAME_MICROSECONDS + round(shift / _SHIFT_FRAMES)
-        self._camera.set_controls(self._supported(FrameDurationLimits=(duration, duration)))
+        if "FrameDurationLimits" not in self._camera.camera_controls:
+            return False
+        stretch = math.remainder(seconds * 1e6, _FRAME_MICROSECONDS) / _SHIFT_FRAMES
+        # A shift that keeps being needed means that the other camera runs at another rate.
+        elapsed, self._shifted = min(now - self._shifted, 1.0), now
+        trim = self._rate_trim + stretch * elapsed / _TRIM_SECONDS
+        self._rate_trim = max(-_TRIM_LIMIT, min(_TRIM_LIMIT, trim))
+        duration = _FRAME_MICROSECONDS + round(stretch + self._rate_trim)
+        self._camera.set_controls({"FrameDurationLimits": (duration, duration)})
+        return True
 
     def close(self) -> None:
         # A capture that timed out stays first in the queue, and stop() would wait behind it.

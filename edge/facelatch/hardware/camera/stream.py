@@ -29,6 +29,8 @@ _READ_SECONDS = 5
 #: A stream has to catch up with what was queued while it opened, and a webcam to warm up.
 _FIRST_FRAME_SECONDS = 5.0
 _USB_FRAME_RATE = 30
+#: Two USB cameras cannot be steered into step. At different rates they fall into it by turns.
+_SECOND_USB_FRAME_RATES = (25, 20, 15)
 #: How much slower than ours a camera's clock may run. A cheap crystal is within half of this.
 _CLOCK_DRIFT = 200e-6
 
@@ -68,7 +70,7 @@ class StreamCamera(Camera):
         self._label = source_label(source)
         self._captured: Callable[[float, float], float]
         if source_kind(source) == "usb":
-            self._device, self._captured = _open_usb(device_name(source), settings), _usb_captured
+            self._device, self._captured = _open_usb(source, settings), _usb_captured
         else:
             self._device, self._captured = _open_rtsp(source), StreamClock().captured
         self._patience = _FIRST_FRAME_SECONDS
@@ -115,7 +117,8 @@ class StreamCamera(Camera):
         self._thread.join(0.5)  # It may be stuck in the driver, where nothing can interrupt it.
 
 
-def _open_usb(device: str, settings: CameraSettings) -> cv2.VideoCapture:
+def _open_usb(source: str, settings: CameraSettings) -> cv2.VideoCapture:
+    device = device_name(source)
     if not Path(device).exists():
         raise CameraError(f"There is no camera at {device}; check its cable and the camera source")
     if not os.access(device, os.R_OK | os.W_OK):
@@ -127,7 +130,11 @@ def _open_usb(device: str, settings: CameraSettings) -> cv2.VideoCapture:
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
-    capture.set(cv2.CAP_PROP_FPS, _USB_FRAME_RATE)
+    second_of_two = source == settings.second_source and source_kind(settings.source) == "usb"
+    for rate in _SECOND_USB_FRAME_RATES if second_of_two else (_USB_FRAME_RATE,):
+        capture.set(cv2.CAP_PROP_FPS, rate)  # The driver takes the nearest rate that it has.
+        if round(capture.get(cv2.CAP_PROP_FPS)) < _USB_FRAME_RATE:
+            break
     # A device that another program streams from can still open, and then gives nothing.
     if not capture.isOpened() or not capture.grab():
         capture.release()

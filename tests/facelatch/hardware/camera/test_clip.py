@@ -71,6 +71,9 @@ def test_files_of_different_rates_give_the_nearest_views_with_their_own_times(tm
     frames = play(numbered(tmp_path / "a.avi", 10), numbered(tmp_path / "b.avi", 24, rate=24))
     assert [f.second.image[0, 0, 0] for f in frames[:5]] == [0, 2, 5, 7, 10]
     assert frames[1].second.time == pytest.approx(2 / 24)
+    frames = play(str(tmp_path / "b.avi"), str(tmp_path / "a.avi"))
+    assert [f.image[0, 0, 0] for f in frames[:5]] == [0, 2, 5, 7, 10]
+    assert [f.second.image[0, 0, 0] for f in frames[:5]] == [0, 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("short_is_first", [True, False])

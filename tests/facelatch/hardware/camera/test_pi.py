@@ -147,10 +147,11 @@ def test_exposure_is_reported_as_settling_until_a_change_can_show(board):
 
 @pytest.mark.parametrize("skew", [-0.016, -0.004, 0.009, 0.016, 0.04])
 @pytest.mark.parametrize("frames_between_reads", [2, 33])
-def test_shifting_brings_a_camera_into_step(board, skew, frames_between_reads):
+@pytest.mark.parametrize("other_rate", [30, 29.97])
+def test_shifting_brings_a_camera_into_step(board, skew, frames_between_reads, other_rate):
     with pi.PiCamera("picamera2", CameraSettings()) as camera:
-        for _ in range(300 // frames_between_reads):
-            camera.shift_timing(-skew)
-            longer_by = (board.camera.controls["FrameDurationLimits"][0] - 33_333) / 1e6
+        for frame in range(0, 900, frames_between_reads):
+            camera.shift_timing(-skew, frame / 30)
+            longer_by = board.camera.controls["FrameDurationLimits"][0] / 1e6 - 1 / other_rate
             skew += frames_between_reads * longer_by
     assert abs(math.remainder(skew, 0.033333)) < 0.0002

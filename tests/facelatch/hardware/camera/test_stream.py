@@ -109,7 +109,7 @@ def ages(arrivals, interval=0.1):
 
 
 def test_a_stream_at_half_speed_grows_old_by_its_own_stamps():
-    assert ages([500 + n * 0.2 for n in range(82)])[-1] == pytest.approx(8, abs=0.01)
+    assert ages([500 + n * 0.2 for n in range(81)])[-1] == pytest.approx(8, abs=0.01)
 
 
 def test_frames_queued_while_a_stream_opened_are_never_fresh():
@@ -156,6 +156,14 @@ def test_large_usb_pictures_are_asked_for_compressed(driver, camera, compressed)
     driver.waiting.put(1)
     open_camera(CameraSettings(source="/dev/null", **camera))
     assert (next(iter(driver.asked)) == cv2.CAP_PROP_FOURCC) == compressed
+
+
+@pytest.mark.parametrize(("first", "rate"), [("/dev/zero", 20), ("picamera2", 30)])
+def test_the_second_of_two_usb_cameras_runs_slower(driver, first, rate):
+    driver.get = lambda name: min((30, 20, 10), key=lambda r: abs(r - driver.asked[name]))
+    driver.waiting.put(1)
+    stream.StreamCamera("/dev/null", CameraSettings(source=first, second_source="/dev/null"))
+    assert driver.get(cv2.CAP_PROP_FPS) == rate
 
 
 @pytest.mark.parametrize(
