@@ -23,6 +23,11 @@ class SiteSettings(Section):
         description="A door lets nobody in after this long without word from its office. 0 means "
         "no limit.",
     )
+    listen: str = Field(
+        "",
+        description='At the office, where its server listens, as "HOST:PORT". Empty means the '
+        'address that "facelatch site create" was given.',
+    )
     servers: list[str] = Field(
         [],
         max_length=9,
@@ -34,6 +39,11 @@ class SiteSettings(Section):
         description="The path of the PEM certificate that signed your own servers'. Empty means "
         "the system's authorities.",
     )
+
+    @field_validator("listen")
+    @classmethod
+    def _address(cls, listen: str) -> str:
+        return listen and parse_address(listen)
 
     @field_validator("servers")
     @classmethod
