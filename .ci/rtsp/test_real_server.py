@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from facelatch.hardware.camera.frame import OLDEST_FRAME, CameraError
+from facelatch.hardware.camera.frame import CameraError
 from facelatch.hardware.camera.source import open_camera
 from facelatch.settings.camera import CameraSettings
 
@@ -55,12 +55,11 @@ def test_a_wrong_password_is_named_as_a_cause_and_not_shown():
 
 
 def test_joining_twelve_seconds_before_a_key_frame():
-    with serving(key_seconds=13) as (_, address), watch(address) as first:
-        first.read()
-        with watch(address) as late:
-            frame = read_for(late, 3)
-            assert frame.image[0, 0].tolist() == pytest.approx(BLUE, abs=30)
-            assert time.monotonic() - frame.time < 2 * OLDEST_FRAME
+    began = time.monotonic()
+    with serving(key_seconds=12) as (_, address), watch(address) as camera:
+        frame = camera.read()
+    assert frame.time > began + 11
+    assert frame.image[0, 0].tolist() == pytest.approx(BLUE, abs=30)
 
 
 def test_a_stream_that_falls_behind_its_stamps_is_an_error():

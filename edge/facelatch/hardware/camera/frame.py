@@ -55,9 +55,8 @@ class Camera(ABC):
         """
         return False
 
-    def shift_timing(self, seconds: float, now: float) -> bool:
-        """Move the moments of capture gradually later by this much. False if this camera cannot."""
-        return False
+    def shift_timing(self, seconds: float, now: float) -> None:  # noqa: B027
+        """Move the moments of capture gradually later by this much, on cameras that can."""
 
     @abstractmethod
     def close(self) -> None: ...

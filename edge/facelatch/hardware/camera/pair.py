@@ -89,19 +89,14 @@ class CameraPair(Camera):
         first, second = self._nearest_views()
         if first and second:
             self._next_check = time.monotonic() + _CHECK_SECONDS
-            self._keep_in_step(second.time - first.time, first.time)
+            if follower := self._feeds[1].camera:
+                follower.shift_timing(first.time - second.time, first.time)
             return Frame(first.image, first.time, second)
         self._next_check = 0.0
         fault = self._feeds[1 if first else 0].fault
         if alone := first or second:
             return Frame(alone.image, alone.time, fault=fault, camera=0 if first else 1)
         raise CameraError(fault)
-
-    def _keep_in_step(self, skew: float, now: float) -> None:
-        """Steer the second camera onto the first, or if it cannot be steered, the other way."""
-        first, second = (feed.camera for feed in self._feeds)
-        if first and second and not second.shift_timing(-skew, now):
-            first.shift_timing(skew, now)
 
     def _nearest_views(self) -> list[Frame | None]:
         """A frame from each. While they are far apart, the earlier is replaced by its next."""

@@ -17,12 +17,15 @@ from facelatch.hardware.camera.frame import (
     sleep_until,
 )
 from facelatch.numeric.arrays import Image
-from facelatch.settings.camera import CameraSettings, device_name
+from facelatch.settings.camera import CameraSettings, device_name, source_kind
 
 # Left to itself, a small picture selects a cropped sensor mode. These see the whole view.
 _WHOLE_VIEW = {"imx708": (2304, 1296), "imx219": (1640, 1232), "ov5647": (1296, 972)}
 #: Fixed, since an exposure may last a whole frame, and a longer one blurs a moving face.
 _FRAME_MICROSECONDS = 33_333
+#: A USB camera's stamps are too rough to follow. Beside one, a different rate makes the two
+#: exposures overlap by turns, so that a flickering screen cannot show each its own picture.
+_FRAME_MICROSECONDS_BESIDE_USB = 27_778
 #: A shift in timing is spread over this many frames, so that it can be corrected on the way.
 _SHIFT_FRAMES = 60
 #: How slowly, and by how many microseconds at most, the frame rate follows the other camera's.
@@ -48,6 +51,7 @@ class PiCamera(Camera):
     def __init__(self, source: str, settings: CameraSettings) -> None:
         number = int(device_name(source).partition(":")[2])
         self._name = f"Pi camera {number}" if number or settings.paired else "The Pi camera"
+        self._beside_usb = "usb" in map(source_kind, settings.sources)
         with _MANAGER:
             self._camera = _open(number, settings.tuning_file)
         self._newest_stamp = 0
@@ -67,8 +71,9 @@ class PiCamera(Camera):
             ) from error
 
     def _configuration(self, settings: CameraSettings) -> Any:
+        duration = _FRAME_MICROSECONDS_BESIDE_USB if self._beside_usb else _FRAME_MICROSECONDS
         controls = self._supported(
-            FrameDurationLimits=(_FRAME_MICROSECONDS, _FRAME_MICROSECONDS),
+            FrameDurationLimits=(duration, duration),
             AeExposureMode=_SHORT_EXPOSURE,
             AfMode=_MANUAL_FOCUS,
             LensPosition=1 / settings.focus_metres,
@@ -125,18 +130,17 @@ class PiCamera(Camera):
         step = math.log2(sum(_WELL_LIT) / 2 / max(face_brightness, 1))
         return max(-_EXPOSURE_LIMIT, min(_EXPOSURE_LIMIT, self._exposure + step))
 
-    def shift_timing(self, seconds: float, now: float) -> bool:
+    def shift_timing(self, seconds: float, now: float) -> None:
         # libcamera's own SyncMode is not used: it sends to, and obeys, the whole network.
-        if "FrameDurationLimits" not in self._camera.camera_controls:
-            return False
+        if self._beside_usb:
+            return
         stretch = math.remainder(seconds * 1e6, _FRAME_MICROSECONDS) / _SHIFT_FRAMES
         # A shift that keeps being needed means that the other camera runs at another rate.
         elapsed, self._shifted = min(now - self._shifted, 1.0), now
         trim = self._rate_trim + stretch * elapsed / _TRIM_SECONDS
         self._rate_trim = max(-_TRIM_LIMIT, min(_TRIM_LIMIT, trim))
         duration = _FRAME_MICROSECONDS + round(stretch + self._rate_trim)
-        self._camera.set_controls({"FrameDurationLimits": (duration, duration)})
-        return True
+        self._camera.set_controls(self._supported(FrameDurationLimits=(duration, duration)))
 
     def close(self) -> None:
         # A capture that timed out stays first in the queue, and stop() would wait behind it.

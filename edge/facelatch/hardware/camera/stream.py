@@ -23,14 +23,14 @@ from facelatch.hardware.camera.frame import (
 )
 from facelatch.settings.camera import CameraSettings, device_name, source_kind, source_label
 
-#: Opening a stream waits for a key frame, and some cameras send one only every 12 seconds.
-_CONNECT_SECONDS = 20
-_READ_SECONDS = 5
+_CONNECT_SECONDS = 8
+#: The first picture is a key frame, and some cameras send one only every 12 seconds.
+_KEY_FRAME_SECONDS = 15
 #: A stream has to catch up with what was queued while it opened, and a webcam to warm up.
 _FIRST_FRAME_SECONDS = 5.0
 _USB_FRAME_RATE = 30
 #: Two USB cameras cannot be steered into step. At different rates they fall into it by turns.
-_SECOND_USB_FRAME_RATES = (25, 20, 15)
+_SECOND_USB_FRAME_RATES = (25, 20)
 #: How much slower than ours a camera's clock may run. A cheap crystal is within half of this.
 _CLOCK_DRIFT = 200e-6
 
@@ -131,10 +131,8 @@ def _open_usb(source: str, settings: CameraSettings) -> cv2.VideoCapture:
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
     second_of_two = source == settings.second_source and source_kind(settings.source) == "usb"
-    for rate in _SECOND_USB_FRAME_RATES if second_of_two else (_USB_FRAME_RATE,):
-        capture.set(cv2.CAP_PROP_FPS, rate)  # The driver takes the nearest rate that it has.
-        if round(capture.get(cv2.CAP_PROP_FPS)) < _USB_FRAME_RATE:
-            break
+    if not (second_of_two and _slow_down(capture)):
+        capture.set(cv2.CAP_PROP_FPS, _USB_FRAME_RATE)
     # A device that another program streams from can still open, and then gives nothing.
     if not capture.isOpened() or not capture.grab():
         capture.release()
@@ -142,15 +140,30 @@ def _open_usb(source: str, settings: CameraSettings) -> cv2.VideoCapture:
     return capture
 
 
+def _slow_down(capture: cv2.VideoCapture) -> bool:
+    """False if the camera has no rate between half and full. At half, the skew would stay put."""
+    for rate in _SECOND_USB_FRAME_RATES:
+        capture.set(cv2.CAP_PROP_FPS, rate)  # The driver takes the nearest rate that it has.
+        if _USB_FRAME_RATE / 2 < round(capture.get(cv2.CAP_PROP_FPS)) < _USB_FRAME_RATE:
+            return True
+    return False
+
+
 def _open_rtsp(source: str) -> cv2.VideoCapture:
     limits = [
         *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * _CONNECT_SECONDS),
-        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * _READ_SECONDS),
+        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * _KEY_FRAME_SECONDS),
     ]
     capture = cv2.VideoCapture(escape_password(source), cv2.CAP_FFMPEG, limits)
     if not capture.isOpened():
         raise CameraError(
             f"The camera {source_label(source)} did not answer; check its address and password"
+        )
+    if not capture.grab():
+        capture.release()
+        raise CameraError(
+            f"The camera {source_label(source)} sent no whole picture; set its key frame interval "
+            "to a few seconds"
         )
     return capture
 

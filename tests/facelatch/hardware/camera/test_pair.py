@@ -15,7 +15,7 @@ class FreeRunning(Camera):
 
     def __init__(self, number, start=0.0):
         self.number, self.next_time = number, start
-        self.broken, self.steerable = False, True
+        self.broken = False
         self.running = threading.Event()
         self.running.set()
         self.reads, self.shifts = 0, []
@@ -34,7 +34,6 @@ class FreeRunning(Camera):
 
     def shift_timing(self, seconds, now):
         self.shifts.append(seconds)
-        return self.steerable
 
     def close(self):
         pass
@@ -64,15 +63,6 @@ def test_views_are_each_others_nearest_and_the_second_camera_is_steered(start, s
     assert [view.image[0, 0, 0] for view in frame.views] == [0, 1]
     assert frame.second.time - frame.time == pytest.approx(skew, abs=1e-4)
     assert follower.shifts == [frame.time - frame.second.time]
-
-
-@pytest.mark.parametrize("steerable", [True, False])
-def test_the_first_camera_is_steered_only_if_the_second_cannot_be(steerable):
-    first, second = FreeRunning(0), FreeRunning(1, 0.01)
-    second.steerable = steerable
-    with pair_of(first, second) as camera:
-        camera.read()
-    assert first.shifts == ([] if steerable else [pytest.approx(0.01)])
 
 
 @pytest.mark.parametrize("failing", [0, 1])

@@ -155,3 +155,9 @@ def test_shifting_brings_a_camera_into_step(board, skew, frames_between_reads, o
             longer_by = board.camera.controls["FrameDurationLimits"][0] / 1e6 - 1 / other_rate
             skew += frames_between_reads * longer_by
     assert abs(math.remainder(skew, 0.033333)) < 0.0002
+
+
+def test_beside_a_usb_camera_it_keeps_a_rate_of_its_own(board):
+    with pi.PiCamera("picamera2", CameraSettings(source="0", second_source="picamera2")) as camera:
+        camera.shift_timing(0.01, 0)
+        assert board.camera.controls["FrameDurationLimits"] == (27_778, 27_778)

@@ -68,6 +68,7 @@ def test_a_slow_reader_gets_the_newest_frame_and_the_rest_are_not_decoded(driver
 @pytest.mark.parametrize("ends", [True, False])
 def test_a_stream_that_ends_or_hangs_is_an_error_without_its_password(driver, monkeypatch, ends):
     monkeypatch.setattr(stream, "_FIRST_FRAME_SECONDS", 0.05)
+    driver.waiting.put(1)
     if ends:
         driver.waiting.put(0)
     with pytest.raises(CameraError, match=r"camera\.invalid stopped") as error:
@@ -75,7 +76,10 @@ def test_a_stream_that_ends_or_hangs_is_an_error_without_its_password(driver, mo
     assert "secret" not in str(error.value)
 
 
-def test_a_camera_that_does_not_answer(driver):
+def test_a_camera_that_does_not_answer_or_sends_no_key_frame(driver):
+    driver.waiting.put(0)
+    with pytest.raises(CameraError, match="key frame interval"):
+        open_camera(RTSP)
     driver.opened = False
     with pytest.raises(CameraError, match="did not answer"):
         open_camera(RTSP)
@@ -158,9 +162,12 @@ def test_large_usb_pictures_are_asked_for_compressed(driver, camera, compressed)
     assert (next(iter(driver.asked)) == cv2.CAP_PROP_FOURCC) == compressed
 
 
-@pytest.mark.parametrize(("first", "rate"), [("/dev/zero", 20), ("picamera2", 30)])
-def test_the_second_of_two_usb_cameras_runs_slower(driver, first, rate):
-    driver.get = lambda name: min((30, 20, 10), key=lambda r: abs(r - driver.asked[name]))
+@pytest.mark.parametrize(
+    ("first", "rates", "rate"),
+    [("/dev/zero", (30, 20, 10), 20), ("/dev/zero", (30, 15), 30), ("picamera2", (30, 25), 30)],
+)
+def test_the_second_of_two_usb_cameras_runs_slower(driver, first, rates, rate):
+    driver.get = lambda name: min(rates, key=lambda r: abs(r - driver.asked[name]))
     driver.waiting.put(1)
     stream.StreamCamera("/dev/null", CameraSettings(source=first, second_source="/dev/null"))
     assert driver.get(cv2.CAP_PROP_FPS) == rate
