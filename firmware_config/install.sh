@@ -17,11 +17,17 @@ BOOT=/boot/firmware
 UNITS=/etc/systemd/system
 UDEV_RULES=/etc/udev/rules.d/60-facelatch.rules
 COMMAND=/usr/local/bin/facelatch
-SERVICES=(facelatch.service facelatch-admin.service facelatch-mqtt.service)
+SERVICES=(facelatch.service facelatch-admin.service facelatch-mqtt.service facelatch-site.service)
 INCLUDE="include facelatch.txt"
+# Pi kernels boot with the memory cgroup off, and without it the services' memory can be swapped.
+CGROUP=cgroup_enable=memory
+CGROUP_NOTE="# The installer added $CGROUP to cmdline.txt."
 # Not the python3 on PATH: apt's picamera2 belongs to this one.
 PYTHON=/usr/bin/python3
 PIP_OPTIONS=(--quiet --no-cache-dir --only-binary=:all:)
+# Pi OS gives pip a second index, whose rebuilt wheels have other hashes than the makers' own.
+# A space is an empty list; an empty value would be ignored.
+export PIP_EXTRA_INDEX_URL=${PIP_EXTRA_INDEX_URL:-" "}
 
 say() { printf '==> %s\n' "$*"; }
 fail() { printf 'Error: %s\n' "$*" >&2; exit 2; }
@@ -84,7 +90,7 @@ build_release() {
   chmod 755 "$release"
   $PYTHON -m venv --system-site-packages "$release"
   "$release/bin/python" -I -m pip install "${PIP_OPTIONS[@]}" \
-    --constraint "$work/source/constraints.txt" "$work/source[heic]" ||
+    --constraint "$work/source/constraints.txt" "$work/source[heic,osdp,site]" ||
     fail "pip could not install the release; nothing was changed"
   if ! libraries_work "$release"; then
     [[ ! -e $PREFIX/current ]] || fail "the release's libraries do not run; nothing was changed"
@@ -100,12 +106,20 @@ point() {
   mv -T "$PREFIX/$1.new" "$PREFIX/$1"
 }
 
+remove_unit() {
+  [[ ! -e $UNITS/$1 ]] || systemctl --quiet disable "$1"
+  rm -f "$UNITS/$1" "$UNITS/$1.d/10-sandbox.conf"
+  rmdir "$UNITS/$1.d" 2>/dev/null || true # the owner's drop-ins stay
+}
+
 # Makes a release the current one, along with its own units and rules.
 activate() {
   local files=$1/firmware_config service
   point current "$1" || return
   ln -sfn $PREFIX/current/bin/facelatch $COMMAND || return
   for service in "${SERVICES[@]}"; do
+    # An older release may lack a service.
+    [[ -e $files/systemd/$service ]] || { remove_unit "$service" && continue; }
     install -D -m 644 "$files/systemd/$service" "$UNITS/$service" || return
     install -D -m 644 "$files/systemd/sandbox.conf" "$UNITS/$service.d/10-sandbox.conf" || return
   done
@@ -150,7 +164,8 @@ switch_to() {
   # A dropped SSH connection must not leave the door stopped.
   trap '' HUP INT PIPE
   stop "${running[@]}"
-  if cp -a $DATA $SNAPSHOT && activate "$new" && opens_data "$new" &&
+  # The data first: a release that is refused must not have removed a newer one's units.
+  if cp -a $DATA $SNAPSHOT && opens_data "$new" && activate "$new" &&
     start_and_watch "${running[@]}"; then
     # It holds the keys of people who may be removed later.
     rm -rf $SNAPSHOT
@@ -185,6 +200,12 @@ add_boot_lines() {
   [[ -f $boot/facelatch.txt ]] || cp "$SOURCE/firmware_config/config.txt" "$boot/facelatch.txt"
   # [all] ends a filter, such as [pi4], that the file may have left open.
   grep -q "^$INCLUDE" "$boot/config.txt" || printf '\n[all]\n%s\n' "$INCLUDE" >>"$boot/config.txt"
+  if [[ -s $boot/cmdline.txt ]] && ! grep -qw $CGROUP "$boot/cmdline.txt"; then
+    grep -qxF "$CGROUP_NOTE" "$boot/facelatch.txt" || echo "$CGROUP_NOTE" >>"$boot/facelatch.txt"
+    # The kernel reads only the first line.
+    sed -i -E "1s/\r?\$/ $CGROUP&/" "$boot/cmdline.txt"
+    say "Reboot when you can, so that the door's memory is kept out of swap"
+  fi
 }
 
 remove_boot_lines() {
@@ -192,6 +213,9 @@ remove_boot_lines() {
   # The [all] before it stays unless it ends the file: later lines may rely on it.
   [[ ! -f $boot/config.txt ]] || sed -i -z -E \
     -e "s/\r?\n\[all\]\r?\n$INCLUDE\r?\n\$//" -e "s/(^|\n)$INCLUDE\r?\n/\1/" "$boot/config.txt"
+  if grep -qsxF "$CGROUP_NOTE" "$boot/facelatch.txt"; then
+    sed -i "1s/ $CGROUP//" "$boot/cmdline.txt"
+  fi
   rm -f "$boot/facelatch.txt"
 }
 
@@ -252,11 +276,7 @@ uninstall() {
   local running service
   mapfile -t running < <(running_services)
   stop "${running[@]}" # which locks the door
-  for service in "${SERVICES[@]}"; do
-    [[ ! -e $UNITS/$service ]] || systemctl --quiet disable "$service"
-    rm -f "$UNITS/$service" "$UNITS/$service.d/10-sandbox.conf"
-    rmdir "$UNITS/$service.d" 2>/dev/null || true # the owner's drop-ins stay
-  done
+  for service in "${SERVICES[@]}"; do remove_unit "$service"; done
   rm -rf $PREFIX $COMMAND $UDEV_RULES $SNAPSHOT
   remove_boot_lines $BOOT
   if systemd_runs; then systemctl daemon-reload; fi

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,36 @@ def test_boot_lines_are_added_once_and_removed_without_trace(tmp_path, text):
     assert not own.exists()
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (b"rootwait", b"rootwait cgroup_enable=memory"),
+        (b"rootwait\r\n\r\n", b"rootwait cgroup_enable=memory\r\n\r\n"),
+        (b"quiet cgroup_enable=memory\n", b"quiet cgroup_enable=memory\n"),
+    ],
+)
+def test_the_memory_cgroup_is_switched_on_and_the_owners_choice_kept(tmp_path, before, after):
+    (tmp_path / "config.txt").touch()
+    cmdline = tmp_path / "cmdline.txt"
+    cmdline.write_bytes(before)
+    for _ in range(2):
+        call("add_boot_lines", tmp_path)
+        assert cmdline.read_bytes() == after
+    call("remove_boot_lines", tmp_path)
+    assert cmdline.read_bytes() == before
+
+
+def test_pip_leaves_out_the_systems_extra_index(tmp_path):
+    (tmp_path / "pip.conf").write_text("[global]\nextra-index-url = file:///rebuilt\n")
+    pip = f"PIP_CONFIG_FILE={tmp_path}/pip.conf {sys.executable} -m pip download --retries=0"
+    pip += f" --dest={tmp_path} --index-url=file://{tmp_path} absent"
+    script = f'unset PIP_EXTRA_INDEX_URL; {pip}; echo ====; source "$1"; {pip}'
+    before, after = run("bash", "-c", script, "test", FOLDER / "install.sh").stdout.split("====")
+    assert "rebuilt" in before
+    assert str(tmp_path) in after
+    assert "rebuilt" not in after
+
+
 def test_lines_added_after_ours_keep_their_filter(tmp_path):
     config = tmp_path / "config.txt"
     config.write_bytes(b"[pi4]\r\n[all]\r\ninclude facelatch.txt\r\ny=2\r\n")
@@ -48,7 +79,7 @@ def test_unknown_arguments_get_the_usage(arguments):
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
-@pytest.mark.parametrize("name", ["facelatch", "facelatch-admin", "facelatch-mqtt"])
+@pytest.mark.parametrize("name", sorted(unit.stem for unit in FOLDER.glob("systemd/*.service")))
 def test_units_are_valid_and_hardened(tmp_path, name):
     unit = tmp_path / f"{name}.service"
     text = "".join((FOLDER / "systemd" / file).read_text() for file in (unit.name, "sandbox.conf"))
