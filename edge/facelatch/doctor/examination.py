@@ -27,6 +27,7 @@ def examine(home: Home) -> Results:
     yield from _run("power", system_checks.check_power)
     yield from _run("heat", system_checks.check_heat)
     yield from _run("disk", system_checks.check_disk, home)
+    yield from _run("swap", system_checks.check_swap, home)
     yield from _run("strict_gpiod", system_checks.check_strict_gpiod)
     yield from _run("runtimes", libraries.check_libraries)
     yield from _run("home", door_checks.check_files, home)

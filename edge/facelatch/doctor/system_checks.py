@@ -1,4 +1,4 @@
-"""Checks of the computer: board, power, heat, clock, disk and boot settings."""
+"""Checks of the computer: board, power, heat, clock, swap, disk and boot settings."""
 
 import platform
 import shutil
@@ -16,6 +16,7 @@ NOT_A_PI = skipped("this is not a Raspberry Pi")
 # Bits of the firmware's `get_throttled`.
 _LOW_VOLTAGE_NOW, _LOW_VOLTAGE_SINCE_BOOT = 1 << 0, 1 << 16
 _THROTTLES_AT_CELSIUS = 80
+_FLAT_BATTERY_MICROVOLTS = 2_000_000
 _DISK_FULL_MB, _DISK_LOW_MB = 20, 500
 
 
@@ -56,20 +57,45 @@ def check_heat() -> Finding:
 
 
 def check_clock(settings: Settings) -> Finding:
+    # Asked even while the network gives the time, since the next power cut may be without it.
+    if settings.door.trust_clock and (flaw := _hardware_clock_flaw()):
+        return fault(
+            f"trust_clock is set, but {flaw}, so the time will be wrong after a power cut",
+            "fit a clock battery, or remove trust_clock from the settings",
+        )
     if clock_is_set():
         return ok("set from the network")
-    if not settings.door.trust_clock:
-        return warning(
-            "not set since boot, so schedules and guest passes wait; others get in",
-            "connect a network and run: sudo timedatectl set-ntp true. "
-            "With a clock battery, set trust_clock under [door]",
-        )
+    if settings.door.trust_clock:
+        return ok("from the hardware clock, which the settings trust")
+    return warning(
+        "not set since boot, so schedules and guest passes wait; others get in",
+        "connect a network and run: sudo timedatectl set-ntp true. "
+        "With a clock battery, set trust_clock under [door]",
+    )
+
+
+def _hardware_clock_flaw() -> str | None:
     if machine.read("sys/class/rtc/rtc0/hctosys") != "1":
-        return fault(
-            "trust_clock is set, but no hardware clock gave the time, so an expired pass may work",
-            "fit a clock with a battery, or remove trust_clock from the settings",
-        )
-    return ok("from the hardware clock, which the settings trust")
+        return "no hardware clock gave the time"
+    # The clock of a Pi 5 runs whenever the Pi does, battery or not. Other clocks lack this file.
+    microvolts = machine.read("sys/class/rtc/rtc0/battery_voltage")
+    if microvolts is not None and int(microvolts) < _FLAT_BATTERY_MICROVOLTS:
+        return "the clock's battery is flat or missing"
+    return None
+
+
+def check_swap(home: Home) -> Finding:
+    if not service.serves(home):
+        return skipped("no service is installed for this home")
+    if len((machine.read("proc/swaps") or "").splitlines()) <= 1:  # The first line is a heading.
+        return ok("there is no swap")
+    if "memory" in (machine.read("sys/fs/cgroup/cgroup.controllers") or "").split():
+        return ok("the door's memory is never swapped")
+    waiting = "cgroup_enable=memory" in (machine.read("boot/firmware/cmdline.txt") or "").split()
+    return fault(
+        "the memory cgroup is off, so keys and faces can be swapped onto the card",
+        "reboot" if waiting else f"{service.REINSTALL}; then reboot",
+    )
 
 
 def check_disk(home: Home) -> Finding:

@@ -93,3 +93,25 @@ def test_the_boot_level_must_be_that_of_the_relay(pi, home):
     service.save_boot_line(Relay(5, "low"))
     assert system_checks.check_boot_level(home, settings).status == "ok"
     assert service.boot_lines() == ["dtparam=strict_gpiod", "gpio=5=op,dh,pu"]
+
+
+@pytest.mark.parametrize("network", [True, False])
+@pytest.mark.parametrize(("microvolts", "status"), [("4273\n", "fault"), ("3070082\n", "ok")])
+def test_a_trusted_clock_needs_its_battery(pi, monkeypatch, network, microvolts, status):
+    monkeypatch.setattr(system_checks, "clock_is_set", lambda: network)
+    pi.write("sys/class/rtc/rtc0/hctosys", "1")
+    pi.write("sys/class/rtc/rtc0/battery_voltage", microvolts)
+    settings = Settings.checked({"door": {"trust_clock": True}})
+    assert system_checks.check_clock(settings).status == status
+
+
+def test_swap_is_a_fault_until_the_memory_cgroup_is_on(pi, home):
+    pi.write("proc/swaps", "Filename Type Size Used Priority\n")
+    assert system_checks.check_swap(home).status == "ok"
+    pi.write("proc/swaps", "Filename Type Size Used Priority\n/var/swap file 524284 0 -2\n")
+    pi.write("sys/fs/cgroup/cgroup.controllers", "cpuset cpu io pids\n")
+    assert "installer" in system_checks.check_swap(home).fix
+    pi.write("boot/firmware/cmdline.txt", "rootwait cgroup_enable=memory\n")
+    assert system_checks.check_swap(home).fix == "reboot"
+    pi.write("sys/fs/cgroup/cgroup.controllers", "cpuset cpu io memory pids\n")
+    assert system_checks.check_swap(home).status == "ok"
