@@ -5,7 +5,6 @@ Importing it is quick: models and picture libraries are loaded by the first call
 
 from __future__ import annotations
 
-import copy
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -20,7 +19,6 @@ from facelatch.enrolment.results import (
     Enrolment,
     EnrolmentRefusal,
     Installation,
-    Mode,
     Outcome,
     PhotoReport,
     Source,
@@ -28,10 +26,12 @@ from facelatch.enrolment.results import (
     Verification,
 )
 from facelatch.home import Home, current_user
-from facelatch.people.management import Management, PersonRef
+from facelatch.people.management import Management, Mode, PersonRef
 from facelatch.store import Store
-from facelatch.store.database import NotFound
+from facelatch.store.database import NotFound, Stale
+from facelatch.store.faces import Installed
 from facelatch.store.log import EVERYTHING, Entry, LogFilter
+from facelatch.store.office import FollowsOffice
 from facelatch.store.person import Access, Person
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Access", "Candidate", "Crop", "Enrolment", "EnrolmentRefusal", "Entry", "Facelatch",
-    "LogFilter", "NotFound", "Outcome", "Person", "PhotoReport", "Upload", "Verification",
+    "FollowsOffice", "LogFilter", "NotFound", "Outcome", "Person", "PhotoReport", "Stale",
+    "Upload", "Verification",
 ]  # fmt: skip
 
 
@@ -57,17 +58,19 @@ class Facelatch(Management):
         super().__init__(Store(self.home, create=create), actor or current_user())
         self._shared: dict[str, Verifier] = {}
 
-    def acting_as(self, actor: str) -> Self:
-        """The same store and loaded models, under another name in the log. It costs nothing."""
-        other = copy.copy(self)
-        other.actor = actor
-        return other
-
     def install_bundle(self, path: Path | str) -> Installation:
         """Check a bundle and rebuild every template for it, or change nothing."""
         from facelatch.enrolment.install import install_bundle
 
         return install_bundle(self, Path(path))
+
+    def installed_bundle(self) -> Installed:
+        """Raises `StoreError` if there is none."""
+        return self.store.faces.required()
+
+    def face_count(self) -> int:
+        """How many people have a face stored."""
+        return self.store.faces.count()
 
     def enrol(
         self,
@@ -132,16 +135,34 @@ class Facelatch(Management):
         """Each matcher's evidence about the claimed person, or else the nearest one."""
         return self.verifier.explain(photo, None if claimed is None else self.person(claimed).id)
 
-    def log(
-        self, wanted: LogFilter = EVERYTHING, limit: int = 50, before: int | None = None
-    ) -> list[Entry]:
-        """Newest first. `store.log` has the counts for a chart and the check for tampering."""
-        return self.store.log.search(wanted, limit, before)
-
     def log_csv(self, wanted: LogFilter = EVERYTHING) -> Iterator[bytes]:
         from facelatch.lists.spreadsheet import log_csv
 
         return log_csv(self.store.log.entries(wanted), self.display_zone())
+
+    def export_person(self, who: PersonRef) -> bytes:
+        """A zip file of all that is held on someone, with their pictures and log entries."""
+        from facelatch.people.personal_data import personal_data
+
+        person = self.person(who)
+        # Before any of it leaves, so that no copy is taken without a trace.
+        self.store.log.record("data_exported", self.actor, person.id)
+        return personal_data(self.store, person)
+
+    def store_trouble(self) -> str | None:
+        """Why the store is not whole, if it is not."""
+        return self.store.trouble()
+
+    def damage(self) -> list[str]:
+        """Like `store_trouble`, but it reads everything, and names each face that is lost."""
+        return self.store.check()
+
+    def accept_loss(self) -> bool:
+        """End the alarm about a lost or rolled-back database. False if there was none."""
+        with self.transaction():
+            if accepted := self.store.accept_loss():
+                self.record("loss_accepted")
+        return accepted
 
     def backup(self, passphrase: str) -> Iterator[bytes]:
         """An encrypted backup, a piece at a time. A weak passphrase is refused at once."""
@@ -153,6 +174,7 @@ class Facelatch(Management):
         """What `restore` would do. Ask about `.removed` before bringing anyone back."""
         from facelatch.store.restore import Restore
 
+        self.check_editable()
         return Restore(self.store, file, passphrase).plan()
 
     def restore(self, file: BinaryIO, passphrase: str, bring_back: Iterable[str] = ()) -> Restored:

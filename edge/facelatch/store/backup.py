@@ -2,29 +2,30 @@
 
 Each frame is a list of parts, of which the first names its kind:
 
-    manifest  JSON: people, credentials, groups, schedules and who was removed
+    manifest  JSON: see `manifest`
     settings  the settings file
     bundle    the installed bundle
-    looks     a person's uid, then a crop and a template for each look
-    log       zlib of a JSON list of [time, event, reason, person id, actor, detail]
+    looks     a person's uid, then a crop and a template for each enrolled look
+    log       zlib of a JSON list of entries, each as `Log.merge` takes it
 """
 
 import json
-import time
 import zlib
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from contextlib import suppress
+from itertools import islice, takewhile
 
 from facelatch.store import Store
 from facelatch.store.backup_file import check_passphrase, pack, seal
-from facelatch.store.faces import BundleChanged, Installed
-from facelatch.store.person import Person
+from facelatch.store.faces import BundleChanged
+from facelatch.store.keys import KeyLost
+from facelatch.store.manifest import write_manifest
 
 _LOG_BATCH = 10_000
 
 
 def backup(store: Store, passphrase: str, actor: str) -> Iterator[bytes]:
+    """A face that cannot be decrypted is left out, so that it does not cost all the others."""
     check_passphrase(passphrase)
     return seal(map(pack, _frames(store, actor)), passphrase)
 
@@ -35,53 +36,22 @@ def _frames(store: Store, actor: str) -> Iterator[list[bytes]]:
     # Nothing is held open between frames: a slow download must not hold up a removal.
     with store.snapshot():
         installed = store.faces.installed()
-        people = store.people.all()
-        manifest = _manifest(store, people, installed)
+        manifest = write_manifest(store)
+        [newest_entry] = store.log.search(limit=1)
     yield [b"manifest", json.dumps(manifest).encode()]
     if store.home.settings.exists():
         yield [b"settings", store.home.settings.read_bytes()]
     if installed:
         yield [b"bundle", installed.path.read_bytes()]
-    for person in people:
-        with store.snapshot():
+    for uid, enrolled in manifest["faces"].items():
+        person, looks = manifest["ids"][uid], []
+        with store.snapshot(), suppress(KeyLost):
             if store.faces.installed() != installed:
                 raise BundleChanged
-            looks = store.faces.looks(person.id)
-        if looks and person.consent:
-            yield [b"looks", person.uid.encode(), *(part for look in looks for part in look)]
-    entries = store.log.entries()
+            if store.faces.enrolled(person) == enrolled:
+                looks = store.faces.looks(person)
+        if looks:
+            yield [b"looks", uid.encode(), *(part for look in looks for part in look)]
+    entries = takewhile(lambda entry: entry.id <= newest_entry.id, store.log.entries())
     while batch := [entry[1:7] for entry in islice(entries, _LOG_BATCH)]:
         yield [b"log", zlib.compress(json.dumps(batch).encode(), 1)]
-
-
-def _manifest(store: Store, people: list[Person], installed: Installed | None) -> dict[str, Any]:
-    pins = store.credentials.stored_pins()
-    return {
-        "made": time.time(),
-        "origin": store.log.chain.origin(),
-        "log_fault": store.log.chain.fault(),
-        "bundle": installed and installed.id,
-        "schedules": {schedule.name: schedule.windows for schedule in store.schedules.all()},
-        "groups": {group.name: group.schedule for group in store.groups.all()},
-        "removed": store.people.removed(),
-        "people": [
-            {
-                "id": person.id,
-                "uid": person.uid,
-                "name": person.name,
-                "created": person.created,
-                "access": {
-                    "entry": person.entry,
-                    "schedule": person.schedule,
-                    "groups": person.groups,
-                    "valid_from": person.valid_from,
-                    "valid_until": person.valid_until,
-                    "suspended": person.suspended,
-                },
-                "pin": [part.hex() for part in pins.get(person.id, ())],
-                "cards": person.cards,
-                "consent": person.consent,
-            }
-            for person in people
-        ],
-    }

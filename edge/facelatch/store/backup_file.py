@@ -14,7 +14,7 @@ from typing import BinaryIO
 from facelatch.errors import FacelatchError
 from facelatch.store.keys import Cipher, KeyLost, stretch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHORTEST_PASSPHRASE = 12
 
 _MAGIC = b"facelatch backup\n"
@@ -56,6 +56,7 @@ class BackupReader:
             raise BackupError("That file is not a facelatch backup")
         self._header = self._read(_HEADER.size)
         version, passes, kibibytes, salt = _HEADER.unpack(self._header)
+        self.format: int = version
         if version > FORMAT_VERSION:
             raise BackupError(
                 f"The backup has format {version}, and this facelatch reads up to "

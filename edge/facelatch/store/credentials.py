@@ -1,7 +1,7 @@
 """PINs and cards.
 
-A PIN alone must name its holder, so PINs are unique and share one secret salt: a look-up costs
-one hash however many people there are. A backup from another home brings its own salt along.
+A PIN alone must name its holder, so PINs are unique, and a look-up costs one hash however many
+people there are. Each PIN is stored under a secret salt; see `pin_hashes`.
 """
 
 import re
@@ -12,18 +12,18 @@ from itertools import pairwise
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.reasons import Reason
 from facelatch.store.database import Database, NotFound
-from facelatch.store.keys import Keys, stretch
-from facelatch.store.records import Records
+from facelatch.store.journal import HOME, Journal
+from facelatch.store.keys import KeyLost, Keys
+from facelatch.store.pin_hashes import COMPARABLE, PinHashes, hash_under
+from facelatch.store.revocations import Revocations, digest_field
+from facelatch.store.rows import PeopleRows
 
 SHORTEST_PIN, LONGEST_PIN, GENERATED_PIN = 6, 12, 8
 #: PINs grow with their number, so that one guess in this many hits anyone's.
 GUESSES_PER_HIT = 10_000
+PINS_LOST = "The salt of some PINs is missing or damaged; restore a backup, or set new PINs"
 
-# Part of the stored format.
-_PASSES, _KIBIBYTES = 2, 19 * 1024
-
-#: A PIN's hash under each salt, by the salt's name. The first is the one to store.
-PinHashes = dict[str, bytes]
+__all__ = ["Credentials", "PinHashes", "card_name", "generate_pin", "parse_card", "parse_pin"]
 
 
 def card_name(data: int) -> str:
@@ -74,10 +74,21 @@ def _is_obvious(pin: str) -> bool:
 
 
 class Credentials:
-    def __init__(self, database: Database, keys: Keys) -> None:
+    """With `revoke` off, as for a membership list's changes, an import may undo a removal."""
+
+    def __init__(
+        self,
+        database: Database,
+        keys: Keys,
+        journal: Journal,
+        rows: PeopleRows,
+        revocations: Revocations,
+    ) -> None:
         self._database = database
         self._keys = keys
-        self._own = Records(database, "store")
+        self._journal = journal
+        self._rows = rows
+        self._revocations = revocations
 
     def card_holder(self, card: str) -> int | None:
         """The id of whoever has this card, given as `card_name` gives it."""
@@ -85,26 +96,38 @@ class Credentials:
         holder: int | None = self._database.value(query, (card,))
         return holder
 
+    def cards(self, person: int) -> list[str]:
+        query = "SELECT card FROM cards WHERE person = ?"
+        return [row[0] for row in self._database.rows(query, (person,))]
+
     def add_card(self, person: int, text: str) -> str:
         card = parse_card(text)
         with self._database.writing():
             query = "SELECT name FROM cards JOIN people ON id = person WHERE card = ? AND id != ?"
             if holder := self._database.value(query, (card, person)):
                 raise Refusal(Reason.CARD_TAKEN, f"Card {card} belongs to {holder}")
-            self._database.change("INSERT OR IGNORE INTO cards VALUES (?, ?)", (card, person))
+            if self._database.change("INSERT OR IGNORE INTO cards VALUES (?, ?)", (card, person)):
+                self._given(person, digest_field("card", card))
         return card
 
-    def remove_card(self, person: int, text: str) -> None:
+    def remove_card(self, person: int, text: str, revoke: bool = True) -> None:
         card = parse_card(text)
         statement = "DELETE FROM cards WHERE card = ? AND person = ?"
-        if not self._database.change(statement, (card, person)):
-            raise NotFound(f"That person does not have card {card}")
+        with self._database.repeatable():
+            if not self._database.change(statement, (card, person)):
+                raise NotFound(f"That person does not have card {card}")
+            self._taken(person, digest_field("card", card), {}, revoke)
 
     def pin_holder(self, pin: str) -> int | None:
         """The id of whoever has this PIN. Slow on purpose, but other threads run meanwhile."""
-        salts = [row[0] for row in self._database.rows("SELECT DISTINCT salt FROM pins")]
-        holders = self._holders(self._hashes(pin, salts))
-        return holders[0] if len(holders) == 1 else None
+        hashes = hash_under(pin, self.salts())
+        with self._database.reading():
+            holders = self.holders(hashes)
+            if not holders and self.lost_salts():
+                raise KeyLost(PINS_LOST)
+            # Two can share a PIN only if a restore could not compare theirs. It then names neither,
+            # even after one of them has lost it.
+            return holders[0] if len(holders) == 1 and not self._revocations.pin(hashes) else None
 
     def pin_count(self) -> int:
         return int(self._database.value("SELECT count(*) FROM pins"))
@@ -121,41 +144,76 @@ class Credentials:
         """The slow half of `set_pin`, apart so that no transaction waits for it."""
         pin = parse_pin(pin)
         self.check_length(pin)
-        query = "SELECT salt FROM pins GROUP BY salt ORDER BY count(*) DESC"
-        salts = [row[0] for row in self._database.rows(query)]
-        return self._hashes(pin, salts or [self._own_salt()])
+        if not (salts := self.salts()):
+            with self._database.writing():
+                if not self.salts():
+                    self._journal.write(HOME, "pin_salt", self._keys.create(prefix=COMPARABLE))
+                salts = self.salts()
+        return hash_under(pin, salts)
 
-    def set_pin(self, person: int, hashes: PinHashes) -> None:
+    def set_pin(self, person: int, hashes: PinHashes, revoke: bool = True) -> None:
         with self._database.writing():
-            if set(self._holders(hashes)) - {person}:
+            holders = set(self.holders(hashes))
+            if holders - {person}:
                 raise Refusal(Reason.PIN_TAKEN)
-            row = (person, *next(iter(hashes.items())))
-            self._database.change("INSERT OR REPLACE INTO pins VALUES (?, ?, ?)", row)
+            if not holders:
+                self.clear_pin(person, revoke)
+                row = (person, *next(iter(hashes.items())))
+                self._database.change("INSERT INTO pins VALUES (?, ?, ?)", row)
+            self._given(person, *(digest_field("pin", digest) for digest in hashes.values()))
 
-    def clear_pin(self, person: int) -> None:
-        self._database.change("DELETE FROM pins WHERE person = ?", (person,))
+    def clear_pin(self, person: int, revoke: bool = True) -> None:
+        with self._database.repeatable():
+            if pin := self.stored_pin(person):
+                self._database.change("DELETE FROM pins WHERE person = ?", (person,))
+                self._taken(person, digest_field("pin", pin[1]), {"salt": pin[0]}, revoke)
 
-    def stored_pins(self) -> dict[int, tuple[bytes, bytes]]:
-        """Each holder's salt and hash, for a backup."""
-        rows = self._database.rows("SELECT person, salt, hash FROM pins")
-        salts = {name: self._keys.read(name) for name in {row[1] for row in rows}}
-        return {person: (salts[salt], digest) for person, salt, digest in rows}
+    def revoke_with_holder(self, person: int) -> None:
+        """Keep an import from giving out the cards and PIN of someone who is being erased."""
+        for card in self.cards(person):
+            self._taken(person, digest_field("card", card), {"held": True}, True)
+        if pin := self.stored_pin(person):
+            self._taken(person, digest_field("pin", pin[1]), {"salt": pin[0], "held": True}, True)
 
-    def adopt_salt(self, salt: bytes) -> str:
-        """The name here of a salt from a backup. Call it inside a transaction."""
-        names = (row[0] for row in self._database.rows("SELECT DISTINCT salt FROM pins"))
-        known = next((name for name in names if self._keys.read(name) == salt), None)
-        return known or self._keys.create(salt)
+    def stored_pin(self, person: int) -> tuple[str, bytes] | None:
+        """The name of its salt, and its hash."""
+        rows = self._database.rows("SELECT salt, hash FROM pins WHERE person = ?", (person,))
+        return rows[0] if rows else None
 
-    def _own_salt(self) -> str:
-        with self._database.writing():
-            if not self._own.get("pin_salt"):
-                self._own.set("pin_salt", self._keys.create())
-            return str(self._own.get("pin_salt"))
-
-    def _hashes(self, pin: str, salts: list[str]) -> PinHashes:
-        return {salt: stretch(pin, self._keys.read(salt), _PASSES, _KIBIBYTES) for salt in salts}
-
-    def _holders(self, hashes: PinHashes) -> list[int]:
+    def holders(self, hashes: PinHashes) -> list[int]:
         query = "SELECT person FROM pins WHERE salt = ? AND hash = ?"
         return [row[0] for pair in hashes.items() for row in self._database.rows(query, pair)]
+
+    def salt_names(self) -> list[str]:
+        """Those of PINs in use, the commonest first; the home's own; and those of revoked PINs."""
+        in_use = "SELECT salt FROM pins GROUP BY salt ORDER BY count(*) DESC"
+        revoked = (
+            "SELECT DISTINCT json_extract(value, '$.salt') FROM journal "
+            "WHERE field GLOB 'pin:*' AND revoked"
+        )
+        with self._database.reading():
+            names = [row[0] for row in self._database.rows(in_use)]
+            names.append(self._journal.value(HOME, "pin_salt"))
+            names += [row[0] for row in self._database.rows(revoked)]
+        return [name for name in dict.fromkeys(names) if name]
+
+    def salts(self) -> dict[str, bytes]:
+        """Those of `salt_names` that can be read."""
+        return {name: salt for name in self.salt_names() if (salt := self._keys.find(name))}
+
+    def lost_salts(self) -> list[str]:
+        """The names of those that PINs in use need, and that cannot be read."""
+        rows = self._database.rows("SELECT DISTINCT salt FROM pins")
+        return [name for (name,) in rows if not self._keys.find(name)]
+
+    def _given(self, person: int, *fields: str) -> None:
+        self._revocations.lift(fields)
+        uid = self._rows.uid(person)
+        for field in fields:
+            if change := self._journal.find(uid, field):
+                self._journal.write(uid, field, change.value | {"held": True})
+        self._rows.touch(person)
+
+    def _taken(self, person: int, field: str, value: dict[str, object], revoke: bool) -> None:
+        self._journal.write(self._rows.uid(person), field, {"held": False} | value, revoke)
+        self._rows.touch(person)

@@ -5,6 +5,8 @@ crash never leaves a row without its key.
 """
 
 import os
+import re
+from collections.abc import Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from facelatch.store.database import Database, StoreError
 
 KEY_BYTES = 32
 _NONCE_BYTES = 12
+_NAME = re.compile("[a-z]?[0-9a-f]{24}")
 
 
 class KeyLost(StoreError):
@@ -24,12 +27,26 @@ class Keys:
         self._home = home
         self._database = database
 
-    def create(self, key: bytes | None = None) -> str:
+    def create(self, key: bytes | None = None, prefix: str = "") -> str:
         """Save a key, random unless given, and return its name. Call it inside a transaction."""
-        name = os.urandom(12).hex()
-        self._home.write(self._path(name), key or os.urandom(KEY_BYTES))
-        self._database.after_rollback(lambda: self._shred(name))
+        name = prefix + os.urandom(12).hex()
+        self.adopt(name, key or os.urandom(KEY_BYTES))
         return name
+
+    def adopt(self, name: str, key: bytes) -> None:
+        """Save a key from elsewhere under the name that it has there, mending a damaged copy."""
+        if not _NAME.fullmatch(name):
+            raise StoreError(f"{name[:40]!r} is not the name of a key")
+        if self.find(name) != key:
+            if not self._path(name).exists():
+                self._database.after_rollback(lambda: self._shred(name))
+            self._home.write(self._path(name), key)
+
+    def find(self, name: str) -> bytes | None:
+        """None if it is missing or damaged."""
+        with suppress(KeyLost):
+            return self.read(name)
+        return None
 
     def read(self, name: str) -> bytes:
         with suppress(FileNotFoundError):
@@ -40,18 +57,28 @@ class Keys:
 
     def destroy(self, name: str) -> None:
         """Destroy a key as soon as the present transaction is saved."""
-        self._database.change("INSERT INTO doomed_keys VALUES (?)", (name,))
-        self._database.after_commit(lambda: self._shred(name))
+        self._database.change("INSERT OR IGNORE INTO doomed_keys VALUES (?)", (name,))
         self._database.after_commit(self.finish_destroying)
 
+    def destroy_all_but(self, needed: Set[str]) -> None:
+        """Call it inside a transaction, so that no key is being made meanwhile."""
+        for path in self._home.keys.glob("*.key"):
+            if _NAME.fullmatch(path.stem) and path.stem not in needed:
+                self.destroy(path.stem)
+
     def finish_destroying(self) -> None:
-        """Destroy the keys of a removal that was cut short."""
-        for (name,) in self._database.rows("SELECT name FROM doomed_keys"):
-            # A full or busy disk must not keep the door from starting; the next opening retries.
-            with suppress(StoreError, OSError):
+        """Destroy the keys that are due, which includes those of a removal that was cut short."""
+        names = [row[0] for row in self._database.rows("SELECT name FROM doomed_keys")]
+        if not any(self._path(name).exists() for name in names):
+            return
+        # A full or busy disk must not keep the door from starting; the next opening retries.
+        with suppress(StoreError, OSError):
+            for name in names:
                 self._shred(name)
-                self._database.change("DELETE FROM doomed_keys WHERE name = ?", (name,))
-                self._database.scrub()
+            with self._database.writing() as connection:
+                statement = "DELETE FROM doomed_keys WHERE name = ?"
+                connection.executemany(statement, zip(names))
+        self._database.scrub()
 
     def _shred(self, name: str) -> None:
         with suppress(FileNotFoundError), self._path(name).open("r+b", buffering=0) as file:

@@ -1,7 +1,7 @@
 """Adds what a backup has and a home lacks.
 
-Whoever is in the home already stays as they are, so a restore never undoes a suspension, brings
-back a lost card or drops someone who was enrolled since.
+Whoever is in the home already stays as they are. Whoever is added gets the access that the journal
+last knew them to have, so a restore undoes no revocation even after the database was lost.
 """
 
 import json
@@ -9,12 +9,14 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, BinaryIO, NamedTuple
 
-from facelatch.core.rights import Window
-from facelatch.errors import Refusal
 from facelatch.store import Store
 from facelatch.store.backup_file import BackupReader, unpack
 from facelatch.store.faces import Look
+from facelatch.store.manifest import Manifest, from_format_1
+from facelatch.store.merge import SAME_AS, Merge
+from facelatch.store.office import Office
 from facelatch.store.person import Consent
+from facelatch.store.records import Records
 
 
 class BackedUp(NamedTuple):
@@ -29,6 +31,8 @@ class RestorePlan(NamedTuple):
     present: list[BackedUp]
     #: Removed from this home. They come back only if asked for.
     removed: list[BackedUp]
+    #: Sentences about whatever cannot be restored as it was.
+    clashes: list[str]
 
 
 class Restored(NamedTuple):
@@ -40,13 +44,22 @@ class Restored(NamedTuple):
 
 class Restore:
     def __init__(self, store: Store, file: BinaryIO, passphrase: str) -> None:
+        """Reads the whole file, and raises `BackupError` if any of it is cut off or damaged."""
         self._store = store
         self._reader = BackupReader(file, passphrase)
-        self._manifest = json.loads(next(self.parts(b"manifest"))[0])
-        self._people = {person["uid"]: person for person in self._manifest["people"]}
-        self._notes: list[str] = []
+        self._with_looks: set[str] = set()
+        #: The settings file, if the backup has one.
+        self.settings: bytes | None = None
+        for kind, first, *_ in map(unpack, self._reader.frames()):
+            if kind == b"manifest":
+                manifest = json.loads(first)
+            elif kind == b"settings":
+                self.settings = first
+            elif kind == b"looks":
+                self._with_looks.add(first.decode())
+        self._manifest: Manifest = from_format_1(manifest) if self._reader.format == 1 else manifest
         #: The id of the bundle that the backup's templates belong to.
-        self.bundle: str | None = self._manifest["bundle"]
+        self.bundle = self._manifest["bundle"]
 
     def parts(self, wanted: bytes) -> Iterator[list[bytes]]:
         """The frames of one kind."""
@@ -57,86 +70,49 @@ class Restore:
         for uid, *parts in self.parts(b"looks"):
             yield uid.decode(), list(map(Look, parts[::2], parts[1::2]))
 
+    def is_from_here(self) -> bool:
+        """Whether this very database made the backup."""
+        return self._manifest["origin"] == self._store.log.chain.origin()
+
     def plan(self) -> RestorePlan:
-        with self._store.snapshot():
-            here = {person.uid for person in self._store.people.all()}
-            removed = self._store.people.removed()
-        plan = RestorePlan(self._manifest["made"], [], [], [])
-        for uid, person in self._people.items():
-            place = plan.present if uid in here else plan.removed if uid in removed else plan.new
-            place.append(BackedUp(uid, person["name"]))
-        return plan
+        """The clashes are those of a restore that brings everyone back."""
+        with self._store.rehearsal():
+            merge = self._merge(self._manifest["people"].keys())
+
+        def named(uids: list[str]) -> list[BackedUp]:
+            return [BackedUp(uid, self._manifest["people"][uid]["name"]) for uid in uids]
+
+        kinds = map(named, (merge.new, merge.present, merge.removed))
+        return RestorePlan(self._manifest["made"], *kinds, clashes=merge.notes)
 
     def wanted(self, bring_back: Set[str]) -> set[str]:
-        """The uids of those whom `apply` would add, or give back a face whose key was lost."""
-        plan = self.plan()
-        lost = {self._store.people.get(person).uid for person in self._store.faces.unreadable()}
-        returning = {uid for uid, _ in plan.removed} & bring_back
-        return {uid for uid, _ in plan.new} | returning | (lost & self._people.keys())
+        """The uids of those whose faces `apply` would store."""
+        with self._store.rehearsal():
+            return set(self._merge(bring_back).faces)
 
     def apply(
         self, bring_back: Set[str], rebuilt: Mapping[str, Sequence[bytes]], actor: str
     ) -> Restored:
         """Call inside a transaction. `rebuilt` has templates by uid if the bundles differ."""
-        store, wanted = self._store, self.wanted(bring_back)
-        returning = store.people.removed().keys() & bring_back
-        uids = {person["id"]: uid for uid, person in self._people.items()}
-        uids |= {number: uid for uid, number in self._manifest["removed"].items()}
-        # In order, so that everyone keeps their number on a new Pi.
-        ids = {uid: store.people.identity(uid) for _, uid in sorted(uids.items())}
-        self._add_schedules_and_groups()
-        added = [uid for uid in self._people if uid in wanted and self._add_person(uid, ids[uid])]
+        store, is_from_here = self._store, self.is_from_here()
+        merge = self._merge(bring_back)
         for uid, looks in self.looks():
-            if uid in wanted and store.people.find(ids[uid]):
-                self._add_looks(uid, ids[uid], looks, rebuilt)
-        if self._manifest["origin"] != store.log.chain.origin():
-            self._add_log({number: ids[uid] for number, uid in uids.items()})
-        for uid in self._manifest["removed"]:
-            if person := store.people.find(ids[uid]):
-                self._notes.append(f"{person.name} is enrolled here, but was removed in the backup")
-        for uid in returning & set(added):
-            store.log.record("brought_back", actor, ids[uid])
-        store.log.record("backup_restored", actor, detail=f"People added: {len(added)}")
-        return Restored([self._people[uid]["name"] for uid in added], self._notes)
+            if uid in merge.faces:
+                self._add_looks(uid, merge.faces[uid], looks, rebuilt)
+        self._add_records()
+        if not is_from_here:
+            self._add_log()
+        for uid in merge.added.keys() & merge.removed:
+            store.log.record("brought_back", actor, merge.added[uid])
+        store.log.record("backup_restored", actor, detail=f"People added: {len(merge.added)}")
+        store.accept_loss()
+        names = [store.rows.read(person)["name"] for person in merge.added.values()]
+        return Restored(sorted(names, key=str.casefold), merge.notes)
 
-    def _add_schedules_and_groups(self) -> None:
-        schedules, groups = self._store.schedules, self._store.groups
-        hours = {schedule.id: schedule.windows for schedule in schedules.all()}
-        for name, stored in self._manifest["schedules"].items():
-            windows = tuple(Window(*window) for window in stored)
-            if (found := schedules.find(name)) is None:
-                schedules.set(name, windows)
-            elif hours[found] != windows:
-                self._notes.append(f"The schedule {name} differs here, and was left as it is")
-        limits = {group.id: group.schedule for group in groups.all()}
-        for name, schedule in self._manifest["groups"].items():
-            if (found := groups.find(name)) is None:
-                groups.set(name, schedule)
-            elif limits[found] != schedule:
-                self._notes.append(f"The group {name} differs here, and was left as it is")
-
-    def _add_person(self, uid: str, person: int) -> bool:
-        store, record = self._store, self._people[uid]
-        name = record["name"]
-        if store.people.find(person):
-            return False
-        if store.people.find(name):
-            self._notes.append(f"{name} was left out, since someone here has that name")
-            return False
-        store.people.add(name, uid=uid, created=record["created"])
-        store.people.set_access(person, **record["access"])
-        for card in record["cards"]:
-            try:
-                store.credentials.add_card(person, card)
-            except Refusal as refusal:
-                self._notes.append(f"{refusal} now, so {name} did not get it back")
-        if record["pin"]:
-            salt, digest = map(bytes.fromhex, record["pin"])
-            try:
-                store.credentials.set_pin(person, {store.credentials.adopt_salt(salt): digest})
-            except Refusal:
-                self._notes.append(f"{name} needs a new PIN")
-        return True
+    def _merge(self, bring_back: Set[str]) -> Merge:
+        merge = Merge(self._store, self._manifest, self.is_from_here())
+        merge.run(bring_back, self._with_looks)
+        return merge
 
     def _add_looks(
         self, uid: str, person: int, looks: list[Look], rebuilt: Mapping[str, Sequence[bytes]]
@@ -145,13 +121,35 @@ class Restore:
         bundle = faces.required().id
         if bundle != self.bundle:
             looks = list(map(Look, (look.crop for look in looks), rebuilt[uid]))
-        faces.erase(person)
-        faces.add(person, looks, bundle, Consent(*self._people[uid]["consent"]))
+        faces.drop(person)
+        consent = Consent(*self._manifest["people"][uid]["consent"])
+        faces.add(person, looks, bundle, consent, self._manifest["faces"][uid])
 
-    def _add_log(self, ids: Mapping[int, int]) -> None:
+    def _add_records(self) -> None:
+        """A list's column meanings and an office's site, each only where the home has none."""
+        store, site = self._store, self._manifest["site"]
+        saved = {"list": self._manifest["list"], "site": site["records"] if site else {}}
+        for kind, values in saved.items():
+            records = Records(store.database, kind)
+            if records.all():
+                continue
+            for key, value in values.items():
+                records.set(key, value)
+            if kind == "site" and site:
+                store.office.set(Office(*site["office"]))
+                if site["secret"]:
+                    store.keys.adopt(values["secret"], bytes.fromhex(site["secret"]))
+
+    def _add_log(self) -> None:
+        store = self._store
+        ids = {
+            number: store.people.identity(store.journal.value(uid, SAME_AS) or uid)
+            for uid, number in self._manifest["ids"].items()
+        }
+
         def rows() -> Iterator[Sequence[Any]]:
             for [packed] in self.parts(b"log"):
                 for time, event, reason, person, *rest in json.loads(zlib.decompress(packed)):
                     yield time, event, reason, ids.get(person), *rest
 
-        self._store.log.merge(rows(), self._manifest["log_fault"])
+        store.log.merge(rows(), self._manifest["log_fault"])

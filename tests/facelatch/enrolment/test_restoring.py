@@ -41,7 +41,8 @@ def test_a_new_pi_gets_everything(old, new):
     file = backup(old)
     assert b"Staff" not in file.getvalue()
     assert new.restore(file, "nai\u0308ve horse battery staple ") == (["Ann", "Bob"], [])
-    assert (new.people(), new.groups()) == (old.people(), old.groups())
+    assert new.people() == old.people()
+    assert [group[:-1] for group in new.groups()] == [group[:-1] for group in old.groups()]
     assert new.store.credentials.pin_holder("482913") == new.person("Ann").id
     assert new.log()[1:] == old.log()
     assert new.restore(file, PASSPHRASE).people == []
@@ -106,10 +107,13 @@ def test_two_homes_merge_without_mixing_anyone_up(old, new):
     assert new.store.log.verify().fault is None
 
 
-def test_a_pin_that_two_homes_both_gave_out_names_nobody(old, new):
-    new.add_person("Cy", pin="482913")
-    new.restore(backup(old), PASSPHRASE)
-    assert new.store.credentials.pin_holder("482913") is None
+def test_a_pin_that_two_homes_both_gave_out_stays_with_its_holder_here(old, new):
+    cy, file = new.add_person("Cy", pin="482913"), backup(old)
+    clashes = ["Ann needs a new PIN, since Cy has the same one here"]
+    assert new.plan_restore(file, PASSPHRASE).clashes == clashes
+    assert new.restore(file, PASSPHRASE).notes == clashes
+    assert new.store.credentials.pin_holder("482913") == cy.id
+    assert not new.person("Ann").has_pin
 
 
 def test_a_restore_does_not_launder_an_altered_log(old, new):

@@ -2,7 +2,7 @@ import pytest
 
 from facelatch.api import NotFound
 from facelatch.errors import FacelatchError, Refusal
-from facelatch.store import credentials
+from facelatch.store import pin_hashes
 from facelatch.store.credentials import card_name, parse_card, parse_pin
 
 
@@ -31,8 +31,8 @@ def test_weak_or_untypable_pins_are_refused_without_being_repeated(typed):
 
 def test_a_pin_names_its_holder_with_one_hash(api, store, monkeypatch):
     ids = {pin: api.add_person(pin[::-1], pin=pin).id for pin in ("048291", "739182", "582047")}
-    calls, stretch = [], credentials.stretch
-    monkeypatch.setattr(credentials, "stretch", lambda *a: calls.append(a) or stretch(*a))
+    calls, stretch = [], pin_hashes.stretch
+    monkeypatch.setattr(pin_hashes, "stretch", lambda *a: calls.append(a) or stretch(*a))
     assert store.credentials.pin_holder("048291") == ids["048291"]
     assert len(calls) == 1
     assert store.credentials.pin_holder("48291") is None

@@ -86,7 +86,7 @@ def test_one_lost_key_keeps_only_that_person_out(store):
 
 def test_a_face_moved_to_another_person_opens_nothing(store):
     ann, bob = enrol(store, "Ann"), store.people.add("Bob")
-    store.database.change("INSERT INTO faces SELECT ?, key, 0, '', '' FROM faces", (bob,))
+    store.database.change("INSERT INTO faces SELECT ?, key, 0, '', '', 0 FROM faces", (bob,))
     store.database.change("UPDATE looks SET person = ? WHERE person = ?", (bob, ann))
     assert list(store.faces.templates("one")) == []
 

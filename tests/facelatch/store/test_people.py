@@ -60,7 +60,8 @@ def test_hours_come_from_their_own_schedule_else_from_their_groups(api):
     both = api.set_access("Ann", groups=["Choir", "Staff", "Guards"])
     assert format_hours(both.hours) == "Mon 08:00-18:00; Tue 22:00-06:00"
     assert format_hours(api.set_access("Ann", schedule="Own").hours) == "Sun 10:00-11:00"
-    assert api.set_access("Ann", schedule=None).hours == both.hours
+    assert api.set_access("Ann", schedule=None).hours == ()
+    assert api.set_access("Ann", group_hours=True).hours == both.hours
 
 
 def test_removing_a_schedule_or_group_never_widens_anyone_s_hours(api):
