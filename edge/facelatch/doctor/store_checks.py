@@ -27,11 +27,13 @@ def check_bundle(store: Store) -> Finding:
 
 def check_database(store: Store) -> list[Finding]:
     faults = [fault_from(text, "move it aside, then restore a backup") for text in store.check()]
-    return faults or [ok("whole, and every face can be decrypted")]
+    return faults or [ok("whole, and every face and PIN can be read")]
 
 
 def check_log(store: Store) -> Finding:
     result = store.log.verify()
+    if result.fault and "database has lost" in result.fault:
+        return fault(result.fault, "repeat the latest changes; if it recurs, replace the SD card")
     if result.fault:
         return fault(result.fault, "find out who could write to the card, and change every PIN")
     return ok(f"{result.entries:,} entries, none altered")

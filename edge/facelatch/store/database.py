@@ -46,6 +46,7 @@ class Transaction:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self.after_commit: list[Callable[[], None]] = []
+        self.once_in_force: list[Callable[[], None]] = []
         self.after_rollback: list[Callable[[], None]] = []
         #: The journal's stamp for all of its changes; 0 until one is needed.
         self.stamp = 0
@@ -138,7 +139,10 @@ class Database:
             committed = self._commit(transaction)
             if self.safeguard:
                 self.safeguard.copy(transaction, committed)
-        for action in transaction.after_commit:
+        for action in (
+            *transaction.once_in_force,
+            *(transaction.after_commit if committed else ()),
+        ):
             action()
 
     @contextmanager
@@ -172,6 +176,10 @@ class Database:
         """Do it once, however often it is asked for."""
         if action not in self.transaction.after_commit:
             self.transaction.after_commit.append(action)
+
+    def once_in_force(self, action: Callable[[], None]) -> None:
+        """Like `after_commit`, but also if only the journal could save the change."""
+        self.transaction.once_in_force.append(action)
 
     def after_rollback(self, action: Callable[[], None]) -> None:
         self.transaction.after_rollback.append(action)

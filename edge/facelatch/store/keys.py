@@ -58,6 +58,7 @@ class Keys:
     def destroy(self, name: str) -> None:
         """Destroy a key as soon as the present transaction is saved."""
         self._database.change("INSERT OR IGNORE INTO doomed_keys VALUES (?)", (name,))
+        self._database.once_in_force(lambda: self._shred(name))
         self._database.after_commit(self.finish_destroying)
 
     def destroy_all_but(self, needed: Set[str]) -> None:
@@ -69,7 +70,7 @@ class Keys:
     def finish_destroying(self) -> None:
         """Destroy the keys that are due, which includes those of a removal that was cut short."""
         names = [row[0] for row in self._database.rows("SELECT name FROM doomed_keys")]
-        if not any(self._path(name).exists() for name in names):
+        if not names:
             return
         # A full or busy disk must not keep the door from starting; the next opening retries.
         with suppress(StoreError, OSError):

@@ -24,7 +24,7 @@ class CredentialMerge:
         self._salt_names = {salt.hex(): name for name, salt in store.credentials.salts().items()}
         self._name_salts([record["pin"] for record in manifest["people"].values() if record["pin"]])
         names = (*store.credentials.salt_names(), *manifest["salts"], *self._salt_names.values())
-        self._salts = {name: salt for name in names if (salt := store.keys.find(name))}
+        self._salts = {name: key for name in names if (key := store.keys.find(name))}
 
     def usable(self, uid: str, record: Record) -> Record:
         """The record with only those of its cards and PIN that its owner may have back."""

@@ -82,8 +82,8 @@ class Restore:
         def named(uids: list[str]) -> list[BackedUp]:
             return [BackedUp(uid, self._manifest["people"][uid]["name"]) for uid in uids]
 
-        kinds = map(named, (merge.new, merge.present, merge.removed))
-        return RestorePlan(self._manifest["made"], *kinds, clashes=merge.notes)
+        new, present, removed = map(named, (merge.new, merge.present, merge.removed))
+        return RestorePlan(self._manifest["made"], new, present, removed, merge.notes)
 
     def wanted(self, bring_back: Set[str]) -> set[str]:
         """The uids of those whose faces `apply` would store."""

@@ -104,6 +104,6 @@ def _undoes(person: Person, revoked: set[str], field: str, value: Any) -> bool:
     if field not in revoked:
         return False
     if field == "entry":
-        now = person.entry and ",".join(person.entry)
-        return is_narrower(field, value and ",".join(parse_ways(value)), now)
+        ways = person.entry and ",".join(person.entry)
+        return is_narrower(field, value and ",".join(parse_ways(value)), ways)
     return is_narrower(field, value, getattr(person, field))

@@ -46,7 +46,7 @@ class Roster:
             return store.database.rows(f"{query} WHERE {_CHOSEN} ORDER BY 2", chosen)
 
         with store.snapshot():
-            people = {
+            people: dict[str, Record] = {
                 uid: dict(zip(_COLUMNS, row, strict=True))
                 | {"groups": [], "cards": [], "pin": None, "consent": None}
                 for uid, *row in select(", ".join(_COLUMNS), "people", "id")

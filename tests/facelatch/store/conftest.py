@@ -1,6 +1,7 @@
 import pytest
 
 from facelatch.api import Facelatch
+from facelatch.store import backup_file, pin_hashes
 
 
 @pytest.fixture
@@ -12,3 +13,9 @@ def api(tmp_path):
 @pytest.fixture
 def store(api):
     return api.store
+
+
+@pytest.fixture
+def quick_hashes(monkeypatch):
+    monkeypatch.setattr(backup_file, "_KIBIBYTES", 8)
+    monkeypatch.setattr(pin_hashes, "_KIBIBYTES", 8)

@@ -5,7 +5,7 @@ import click
 
 from facelatch.api import Facelatch
 from facelatch.cli.options import pass_api, passphrase_from, passphrase_option
-from facelatch.cli.output import counted, say
+from facelatch.cli.output import counted, say, warn
 from facelatch.errors import FacelatchError
 from facelatch.system.files import write_atomically
 
@@ -26,5 +26,6 @@ def command(api: Facelatch, file: Path | None, passphrase_file: Path | None, for
     if file.exists() and not (force and file.is_file()):
         raise FacelatchError(f"{file} exists; choose another name, or replace a file with --force")
     write_atomically(file, api.backup(passphrase_from(passphrase_file, twice=True)))
+    warn(f"Not in the backup: {damage}" for damage in api.damage())
     people = counted(len(api.people()), "person", "people")
     say(f"Saved {people} in {file} ({file.stat().st_size / 1e6:.1f} MB); keep the passphrase safe")
