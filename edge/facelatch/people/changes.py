@@ -88,5 +88,7 @@ class Changes:
         with store.database.repeatable():
             store.log.record(event, self.actor, person, detail)
             store.journal.stamp()
+            if person and self.revokes:
+                store.people.link_name(person)
         uid = person and store.rows.uid(person)
         store.database.transaction.log.append((time.time(), event, self.actor, uid, detail))

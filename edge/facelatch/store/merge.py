@@ -4,6 +4,7 @@ from collections.abc import Iterator, Set
 from itertools import count
 
 from facelatch.store import Store
+from facelatch.store.grants import after_group_change
 from facelatch.store.groups import Groups, Record, Schedules
 from facelatch.store.journal import HOME, UNSAVED_LOG
 from facelatch.store.journal_file import Change
@@ -15,6 +16,8 @@ from facelatch.store.rows import RIGHTS
 #: The journal's field for the uid that stands here for a backup's person, group or schedule.
 SAME_AS = "same_as"
 
+_Groups = dict[str, Record]
+
 
 class Merge:
     """Run it once, inside a transaction. People are given by their uids in the backup."""
@@ -24,6 +27,7 @@ class Merge:
         self._journal = store.journal
         self._manifest = manifest
         self._is_from_here = is_from_here
+        self._newest_saved = max((Change(*row).stamp for row in manifest["journal"]), default=0)
         self.new: list[str] = []
         self.present: list[str] = []
         self.removed: list[str] = []
@@ -46,7 +50,7 @@ class Merge:
         }
         self._add_named(store.groups, groups)
         credentials = CredentialMerge(store, self._manifest, self.notes)
-        known_groups = store.groups.records().keys()
+        known_groups = store.groups.records()
         for uid in (*self.new, *(uid for uid in self.removed if uid in bring_back)):
             self._add_person(uid, credentials, known_groups)
         credentials.note_unchecked_pins()
@@ -133,7 +137,7 @@ class Merge:
             if namesake != old_uid:
                 self._journal.write(f"{table.kind}:{old_uid}", SAME_AS, namesake)
 
-    def _add_person(self, old_uid: str, credentials: CredentialMerge, groups: Set[str]) -> None:
+    def _add_person(self, old_uid: str, credentials: CredentialMerge, groups: _Groups) -> None:
         store, uid = self._store, self._uid_here(old_uid)
         if store.rows.present(uid):
             return
@@ -150,7 +154,7 @@ class Merge:
         if old_uid in self.removed:
             store.people.lift_erasure(name, record["member_id"])
 
-    def _with_later_changes(self, uid: str, saved: Record, known_groups: Set[str]) -> Record:
+    def _with_later_changes(self, uid: str, saved: Record, known_groups: _Groups) -> Record:
         record = dict(saved)
         groups = {self._uid_here(group, "group:") for group in saved["groups"]}
         for field, change in sorted(self._journal.about(uid).items(), key=lambda x: x[1].stamp):
@@ -159,10 +163,20 @@ class Merge:
             elif field.startswith("group:"):
                 group = self._uid_here(field.removeprefix("group:"), "group:")
                 groups = groups | {group} if change.value else groups - {group}
+        if not self._has_changed_since(uid, "granted"):
+            # A group may have gained its hours while they were missing from the database.
+            for old_uid in saved["groups"]:
+                if (group := self._uid_here(old_uid, "group:")) in groups & known_groups.keys():
+                    old, new = self._manifest["groups"][old_uid], known_groups[group]
+                    record["granted"] = after_group_change(record["granted"], old, new)
         if record["suspended"] and not saved["suspended"]:
             self.notes.append(f"{record['name']} was suspended after the backup, and stays so")
         record["schedule"] = self._uid_here(record["schedule"], "schedule:")
-        return record | {"groups": sorted(groups & known_groups)}
+        return record | {"groups": sorted(groups & known_groups.keys())}
+
+    def _has_changed_since(self, uid: str, field: str) -> bool:
+        change = self._journal.find(uid, field)
+        return bool(change and change.stamp > self._newest_saved)
 
     def _choose_faces(self, with_looks: Set[str]) -> None:
         """Those of the people added, and of those here whose own cannot be decrypted."""

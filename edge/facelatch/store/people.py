@@ -16,7 +16,7 @@ from facelatch.store.database import NotFound
 from facelatch.store.grants import Grant, Grants, after_group_change
 from facelatch.store.names import clean_name, folded, not_found
 from facelatch.store.person import Access, Consent, Person, check_limits, parse_ways
-from facelatch.store.revocations import digest_field
+from facelatch.store.revocations import name_fields
 from facelatch.store.rows import DETAILS, JOURNALED
 from facelatch.store.search_text import searchable
 
@@ -199,16 +199,16 @@ class People:
             for person in groups.members(name):
                 granted = after_group_change(self._rows.read(person)["granted"], old or new, new)
                 self._rows.change(person, {"granted": granted}, revoke=True)
+                with self._database.repeatable():
+                    self.link_name(person)
 
     def remove(self, person: int, revoke: bool = True) -> None:
         """Erase all but their id, and destroy their key."""
         with self._database.repeatable():
-            uid, row = self._rows.uid(person), self._rows.read(person)
-            self._journal.write(uid, "removed", True, revoke)
+            self._journal.write(self._rows.uid(person), "removed", True, revoke)
             if revoke:
                 self._store.credentials.revoke_with_holder(person)
-                for field in _erasure_fields(row["name"], row["member_id"]):
-                    self._journal.write(uid, field, row["member_id"] is not None, True)
+                self.link_name(person)
             self.drop(person)
 
     def drop(self, person: int) -> None:
@@ -217,9 +217,15 @@ class People:
         self._database.change("DELETE FROM people WHERE id = ?", (person,))
         self._database.after_commit(self._database.scrub)
 
+    def link_name(self, person: int) -> None:
+        """Let an import find the revocations against someone even once their row is gone."""
+        query = "SELECT uid, name, member_id FROM people JOIN identities USING (id) WHERE id = ?"
+        for row in self._database.rows(query, (person,)):
+            self._store.revocations.link_name(*row)
+
     def lift_erasure(self, name: str, member_id: str | None) -> None:
         """Record that an admin has knowingly added someone again."""
-        self._store.revocations.lift(_erasure_fields(name, member_id))
+        self._store.revocations.lift(name_fields(name, member_id))
 
     def identity(self, uid: str) -> int:
         """The id that goes with `uid` in this home; a new one if it has never been here."""
@@ -327,8 +333,3 @@ def _member_id(text: str | None) -> str | None:
         return clean_name(text)
     except FacelatchError as error:
         raise FacelatchError(str(error).replace("name", "member id", 1)) from None
-
-
-def _erasure_fields(name: str, member_id: str | None) -> list[str]:
-    fields = [digest_field("name", folded(name))]
-    return [*fields, digest_field("member", folded(member_id))] if member_id else fields

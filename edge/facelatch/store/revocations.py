@@ -21,6 +21,11 @@ def digest_field(kind: str, value: str | bytes) -> str:
     return f"{kind}:{hashlib.blake2b(data, digest_size=8, person=kind.encode()).hexdigest()}"
 
 
+def name_fields(name: str, member_id: str | None) -> list[str]:
+    fields = [digest_field("name", folded(name))]
+    return [*fields, digest_field("member", folded(member_id))] if member_id else fields
+
+
 def is_narrower(field: str, old: Any, new: Any) -> bool:
     """Whether changing a field of someone's access from `old` to `new` can shut them out."""
     if old == new:
@@ -49,15 +54,27 @@ class Revocations:
     def erased(self, name: str, member_id: str | None = None) -> bool:
         """Whether this person was erased, and no admin has added them since.
 
-        A member id tells them from a namesake, where the erased person had one too.
+        So too if they were lost with the database while a revocation stood against them. A member
+        id tells them from a namesake, where the erased person had one too.
         """
-        if member_id and self.stands(digest_field("member", folded(member_id))):
-            return True
-        namesakes = self._journal.select(
-            "field = ? AND revoked", digest_field("name", folded(name))
+        absent = (
+            "field = ? AND revoked AND NOT EXISTS "
+            "(SELECT 1 FROM identities JOIN people USING (id) WHERE uid = subject)"
         )
+        name_field, *member_field = name_fields(name, member_id)
+        if member_field and self._journal.select(absent, *member_field):
+            return True
         # The value says whether that person had a member id.
+        namesakes = self._journal.select(absent, name_field)
         return any(not (member_id and change.value) for change in namesakes)
+
+    def link_name(self, uid: str, name: str, member_id: str | None) -> None:
+        """Keep digests of someone's name and member id for as long as a revocation stands."""
+        changes = self._journal.about(uid)
+        linked = {f for f, c in changes.items() if c.revoked and f.startswith(("name:", "member:"))}
+        stands = any(change.revoked and field not in linked for field, change in changes.items())
+        for field in set(name_fields(name, member_id)) - linked if stands else linked:
+            self._journal.write(uid, field, member_id is not None, stands)
 
     def card(self, card: str) -> bool:
         """Whether an admin took it away, or erased its holder, and has not given it out since."""

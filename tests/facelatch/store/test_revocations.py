@@ -179,10 +179,12 @@ def test_an_import_can_learn_what_was_revoked_though_no_name_is_kept(door):
     door.add_card("Lou", "1:4")
     door.for_list().remove_card("Sam", "1:2")
     revoke(door)
-    assert revoked.erased("EVELYN") and revoked.erased("Evelyn Ek", "M-4711")
-    assert not (revoked.erased("Evelyn", "M-1") or revoked.erased("Sam"))
+    assert revoked.erased("EVELYN")
+    assert revoked.erased("Evelyn Ek", "M-4711")
+    assert [revoked.erased("Evelyn", "M-1"), revoked.erased("Sam")] == [False, False]
     assert [revoked.card(f"1:{number}") for number in (1, 2, 3, 4)] == [True, False, True, False]
-    assert revoked.pin(door.store.credentials.hash_pin("482913")) and revoked.face(lou)
+    assert revoked.pin(door.store.credentials.hash_pin("482913"))
+    assert revoked.face(lou)
     wider = {"valid_until": None, "uses_left": 1, "entry": ["card"]}
     held = revoked.withhold(door.person("Hal"), wider)
     assert held == ({"uses_left": 1, "entry": ["card"]}, ["valid_until"])
@@ -192,9 +194,17 @@ def test_an_import_can_learn_what_was_revoked_though_no_name_is_kept(door):
     )
     door.close()
     for path in (path for path in door.home.path.rglob("*") if path.is_file()):
-        assert b"velyn" not in path.read_bytes() and b"M-4711" not in path.read_bytes()
+        assert b"velyn" not in path.read_bytes()
+        assert b"M-4711" not in path.read_bytes()
     door.add_person("Evelyn", cards=["1:3"])
-    assert not (revoked.erased("Evelyn") or revoked.card("1:3"))
+    assert [revoked.erased("Evelyn"), revoked.card("1:3")] == [False, False]
+
+
+def test_an_import_after_the_loss_knows_against_whom_a_revocation_stood(door):
+    for name, suspended in (("Sam", True), ("Lou", True), ("Lou", False)):
+        door.set_access(name, suspended=suspended)
+    with mishaps.move_aside(door) as api:
+        assert [api.store.revocations.erased(name) for name in ("Sam", "Lou")] == [True, False]
 
 
 def test_the_journal_does_not_grow_without_end(door, monkeypatch):
