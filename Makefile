@@ -2,19 +2,34 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+DEMO_READY := $(VENV)/.demo-installed
+EXTRAS := heic,osdp,site,tools,dev
 
-.PHONY: install demo test lint
+# Installs the checkout into the environment, with the extras given.
+define install_with
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("facelatch needs Python 3.11 or later; name one, as in: make PYTHON=python3.13")'
+	@echo "Installing into $(VENV). The first time, this takes a minute or two."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(1)]'
+endef
+
+.PHONY: install demo try test lint coverage-core
 
 install: $(READY)
 
 $(READY): pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("facelatch needs Python 3.11 or later; name one, as in: make PYTHON=python3.13")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --editable '.[heic,osdp,site,tools,dev]'
-	touch $@
+	$(call install_with,$(EXTRAS))
+	@touch $@ $(DEMO_READY)
 
-demo: $(READY)
-	$(BIN)/facelatch-tools demo
+$(DEMO_READY): pyproject.toml
+	$(call install_with,demo)
+	@touch $@
+
+demo: $(DEMO_READY)
+	@$(BIN)/facelatch-tools demo
+
+try: $(DEMO_READY)
+	@$(BIN)/facelatch-tools try $(if $(SOURCE),--source "$(SOURCE)") $(if $(KEEP),--keep "$(KEEP)")
 
 # One thread each, since the test workers already fill the cores.
 test: $(READY)
@@ -23,4 +38,9 @@ test: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check . .ci
 	$(BIN)/ruff format --check . .ci
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+coverage-core: $(READY)
+	$(BIN)/coverage run --branch --source=edge/facelatch/core --module pytest --quiet tests/facelatch/core
+	$(BIN)/coverage report --show-missing --fail-under=100

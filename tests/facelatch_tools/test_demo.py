@@ -7,7 +7,7 @@ from PIL import Image
 from facelatch.api import Verification
 from facelatch.reasons import Reason
 from facelatch_tools import assets
-from facelatch_tools.demo import show, visits
+from facelatch_tools.demo import bundle, show, visits
 from facelatch_tools.main import main
 
 
@@ -24,10 +24,10 @@ def demo(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_without_the_hub_it_says_so_and_runs_the_classic_profile(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr(show, "export", without_the_hub(show.export))
+    monkeypatch.setattr(bundle, "export", without_the_hub(bundle.export))
     result = demo()
     assert result.exit_code == 0, result.output
-    assert "out of reach, so the demo uses the classic profile" in result.output
+    assert "out of reach, so this uses the classic profile" in result.output
     [member] = (line for line in result.output.splitlines() if "s5, enrolled" in line)
     [stranger] = (line for line in result.output.splitlines() if "s22, a stranger" in line)
     assert "Unlocked for s5" in member

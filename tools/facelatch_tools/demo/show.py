@@ -10,7 +10,8 @@ from facelatch.api import Facelatch
 from facelatch.errors import FacelatchError
 from facelatch.system.files import check_folder_of, write_atomically
 from facelatch.system.parallel import progress
-from facelatch_tools.assets import AssetUnavailable, orl_faces
+from facelatch_tools.assets import orl_faces
+from facelatch_tools.demo.bundle import export_best
 from facelatch_tools.demo.picture import draw_visits
 from facelatch_tools.demo.visits import (
     ENROLLED_PHOTOS,
@@ -20,7 +21,6 @@ from facelatch_tools.demo.visits import (
     enrol_members,
     visit_in_turn,
 )
-from facelatch_tools.export import export
 
 
 def show(picture: Path, bundle: Path | None) -> None:
@@ -29,7 +29,7 @@ def show(picture: Path, bundle: Path | None) -> None:
     console = Console(markup=False, highlight=False, soft_wrap=True)
     with tempfile.TemporaryDirectory(prefix="facelatch-") as name:
         scratch = Path(name)
-        bundle = bundle or _export(scratch / "demo.bundle", console)
+        bundle = bundle or export_best(scratch / "demo.bundle", console)
         with Facelatch(scratch / "home", create=True) as api:
             profile = api.install_bundle(bundle).profile
             console.print(f"Enrolling {', '.join(MEMBERS)} from {ENROLLED_PHOTOS} ORL photos each")
@@ -47,21 +47,6 @@ def show(picture: Path, bundle: Path | None) -> None:
         raise FacelatchError("The door opened for the wrong person; do not use this bundle")
     if not any(visit.admitted for visit in visits):
         raise FacelatchError("The door opened for nobody; the table gives the reasons")
-
-
-def _export(path: Path, console: Console) -> Path:
-    console.print("Exporting a bundle; the first time, this downloads the pretrained networks")
-    try:
-        return export(path).path
-    except AssetUnavailable as error:
-        bundle = export(path, "classic")
-        console.print(str(error), style="dim")
-        console.print(
-            "The door profile's networks are out of reach, so the demo uses the classic profile. "
-            "It is far less accurate, and a real lock would want a card or PIN as well.",
-            style="bold yellow",
-        )
-        return bundle.path
 
 
 def _table(visits: list[Visit]) -> Table:
