@@ -31,6 +31,7 @@ class Home:
         self.settings = self.path / "facelatch.toml"
         self.restored_settings = self.path / "facelatch.restored.toml"
         self.control_socket = self.path / "control.sock"
+        self.site_socket = self.path / "site.sock"
         self.vision_socket = self.path / "vision.sock"
         #: Held with `flock` by the running door.
         self.run_lock = self.path / "run.lock"
@@ -40,6 +41,12 @@ class Home:
         self.last_good_settings = self.path / "last-good.toml"
         self.simulated_lock = self.path / "simulated-lock"
         self.last_good_admin = self.path / "last-good-admin.toml"
+        #: The keys and the server's files of a site.
+        self.site = self.path / "site"
+        #: The key of an OSDP reader's secure channel.
+        self.reader_key = self.path / "reader.key"
+        #: How this door's two cameras stand to each other. It is not backed up.
+        self.camera_pair = self.path / "camera-pair.json"
         self.accounts = self.path / "admins.db"
         self.broker_certificate = self.path / "mqtt-ca.pem"
         self.tls_certificate = self.path / "tls-certificate.pem"

@@ -71,6 +71,7 @@ class Reason(StrEnum):
     FACE_AND_PIN = "face_and_pin", "The face matched and the PIN was valid"
     CARD_AND_PIN = "card_and_pin", "The card and the PIN were valid"
     EXIT_BUTTON = "exit_button", "The exit button was pressed"
+    SCHEDULE = "schedule", "A keyholder came in during the unlocked hours"
     REMOTE = "remote", "An admin or an integration asked for it"
 
     # Why it stayed shut
@@ -81,6 +82,14 @@ class Reason(StrEnum):
     PIN_PAUSED = "pin_paused", "PIN entry is paused after wrong PINs"
     FACE_PAUSED = "face_paused", "Face entry is paused after failed visits; use a card or PIN"
     SECOND_FACTOR_NEEDED = "second_factor_needed", "A face, card or PIN is needed as well"
+    NOT_TURNED = "not_turned", "The head did not turn, so a card or PIN is needed as well"
+    CARD_PAUSED = "card_paused", "Cards of this kind are paused after many unknown numbers"
+    REPEATING = "repeating", "The reader keeps sending the same card or PIN"
+    NOT_CONTINUOUS = (
+        "not_continuous",
+        "The lock may overheat if held; if its label allows, set continuous_duty under [lock]",
+    )
+    NOT_SIMULATED = "not_simulated", "Inputs can be played only to a door with the simulated lock"
     METHOD_NOT_ALLOWED = "method_not_allowed", "This way of entry is not allowed for this person"
     REMOVED = "removed", "The person is no longer enrolled"
     SUSPENDED = "suspended", "The person is suspended"
@@ -97,6 +106,7 @@ class Reason(StrEnum):
     # Why it locked
     TIME_UP = "time_up", "The unlock time ran out"
     DOOR_USED = "door_used", "Someone went through the door"
+    DOOR_DIED = "door_died", "The door program died or froze while the door was unlocked"
     STOPPING = "stopping", "The door program stopped"
 
     # Alarms

@@ -24,6 +24,8 @@ class Window(NamedTuple):
 
 #: The windows that start on certain dates, in place of the weekly ones. No windows means closed.
 DatedHours = Mapping[date, tuple[Window, ...]]
+#: A schedule: its weekly windows, and its exceptions.
+Hours = tuple[tuple[Window, ...], DatedHours]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,13 +5,17 @@ import time
 from pathlib import Path
 
 TIMESYNCD_MARK = Path("/run/systemd/timesync/synchronized")
+HARDWARE_CLOCK = Path("/sys/class/rtc/rtc0/since_epoch")
 _TIME_ERROR = 5
+#: 1 January 2025. A hardware clock that loses its power starts again in 1970 or 2000.
+_EARLIEST_DATE = 1_735_689_600
 
 
-class Clock:
+class SystemClock:
     def __init__(self) -> None:
         #: Whether the date has been set from the network since boot.
         self.is_set = False
+        self.lost_power = False
 
     def now(self) -> float:
         return time.monotonic()
@@ -20,7 +24,7 @@ class Clock:
         return time.time()
 
 
-class ClipClock(Clock):
+class ClipClock(SystemClock):
     """Stands still until a clip that plays without waiting moves it."""
 
     def __init__(self) -> None:
@@ -29,6 +33,16 @@ class ClipClock(Clock):
 
     def now(self) -> float:
         return self.position
+
+
+def clock_lost_power() -> bool:
+    """Whether there is a hardware clock that has forgotten the date, as one with no battery has."""
+    try:
+        return int(HARDWARE_CLOCK.read_text()) < _EARLIEST_DATE
+    except FileNotFoundError:
+        return False
+    except (OSError, ValueError):  # Some refuse to be read until they have been set again.
+        return True
 
 
 def clock_is_set() -> bool:

@@ -1,30 +1,29 @@
 """Joins the state machine to the world. Nothing in its loop waits for disk, camera or client."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
 
-from facelatch.core.events import Event, Status
-from facelatch.door.clock import Clock
-from facelatch.door.entry import FRESH_SECONDS, Claim, Entry
+from facelatch.core.events import Event
+from facelatch.core.machine import Machine
+from facelatch.core.rights import Member
+from facelatch.core.rules import Clock, Lock
 from facelatch.door.lookups import Lookups
 from facelatch.door.loop import Loop
-from facelatch.door.machine import Machine
 from facelatch.door.notify import ServiceManager
 from facelatch.door.options import Options
 from facelatch.door.panel import Panel
-from facelatch.door.scribe import Scribe
-from facelatch.door.server import Request, Server
-from facelatch.door.sight import Sight
+from facelatch.door.recorder import Recorder
+from facelatch.door.server import Server
+from facelatch.door.settings_watcher import SettingsWatcher
+from facelatch.door.status import status_of
 from facelatch.door.storage import Storage
-from facelatch.door.watcher import Watcher
+from facelatch.door.vision_link import VisionLink
 from facelatch.errors import FacelatchError, Refusal
-from facelatch.hardware.readers.wiegand import Reading
-from facelatch.hardware.relay import Lock
+from facelatch.hardware.readers.reader import Reading
 from facelatch.hardware.signals import Signals
 from facelatch.home import Home
+from facelatch.ipc.control import Reply, Request
 from facelatch.reasons import Reason
 from facelatch.settings import Settings
 
@@ -54,39 +53,44 @@ class Controller:
         self._stopping = False
         self._manager = ServiceManager()
         self._signals = Signals()
-        entry = Entry(settings.door, clock, identity_alone=not options.liveness)
-        self._machine = machine = Machine(
-            entry, clock, lock, self._emit, magnet=settings.lock.kind == "magnet"
-        )
+        rules = options.rules(settings, settings)
+        self._machine = machine = Machine(rules, clock, lock, self._emit, self._spend_use)
         with ExitStack() as parts:
             self._loop = loop = Loop()
             parts.callback(loop.close)
             storage = Storage(home)
-            self._scribe = Scribe(storage, loop, clock, machine)
-            parts.callback(self._scribe.close)
+            self._recorder = Recorder(storage, loop, clock, machine, settings.door.log_days)
+            parts.callback(self._recorder.close)
             self._lookups = Lookups(storage, loop, machine)
+            self._lookups.unlocked_schedule = settings.door.unlocked_schedule
             parts.callback(self._lookups.close)
-            self._sight = Sight(loop, clock, machine, self._lookups, self._signals, self._blinded)
-            parts.callback(self._sight.supervisor.close)
+            self._vision = VisionLink(
+                loop, clock, machine, self._lookups, self._signals, self._on_camera_failure
+            )
+            parts.callback(self._vision.supervisor.close)
             self._server = Server(home, loop, self._answer)
             parts.callback(self._server.close)
             machine.announce("started", Reason.STARTED)
-            self._panel = Panel(settings.io.pins, loop, machine, self._signals, self._read)
+            self._panel = Panel(home, settings, loop, machine, self._signals, self._read)
             parts.callback(self._panel.close)
-            self.watcher = Watcher(home, options, loop, clock, self._reconfigure)
+            self.watcher = SettingsWatcher(home, options, loop, clock, self._reconfigure)
             parts.callback(self.watcher.close)
             self._parts = parts.pop_all()
 
-    def run(self) -> None:
-        """Until `stop` or the end of a clip. However it ends, the lock is locked first."""
+    def run(self, beat: Callable[[], None]) -> None:
+        """Until `stop` or the end of a clip. However it ends, the lock is locked first.
+
+        `beat` is called at each turn, to show that the loop that relocks is alive.
+        """
         with self._parts:
             try:
-                self._sight.configure(self._options.vision(self._home, self._settings))
-                self._sight.tick()
-                self._scribe.settle()
+                self._vision.configure(self._options.vision(self._home, self._settings))
+                self._vision.tick()
+                self._recorder.settle()
                 self._manager.ready()
                 while not self._finished():
                     self._turn()
+                    beat()
             finally:
                 self._machine.shut_down()
 
@@ -100,99 +104,120 @@ class Controller:
         self._loop.turn(min(wait, LONGEST_SLEEP), between=self._machine.tick)
         self._machine.tick()
         self._panel.tick()
-        self._sight.tick()
+        self._vision.tick()
+        self._lookups.tick()
         self._server.tick()
-        trouble = self._scribe.trouble or self._lookups.trouble
+        trouble = self._recorder.trouble or self._lookups.trouble
         self._machine.alarm(Reason.STORAGE_FAULT, trouble is not None, trouble)
-        self._scribe.tick()
-        self._manager.feed_watchdog()
+        self._recorder.tick()
 
     def _finished(self) -> bool:
-        if not self._sight.clip_ended or self._lookups.pending:
+        if not self._vision.clip_ended or self._lookups.pending:
             return self._stopping
         if not self._machine.locked:
-            self._sight.play_until(self._machine.deadline)
+            self._vision.play_until(self._machine.deadline)
         return self._stopping or self._machine.locked
 
     def _emit(self, event: Event) -> None:
         self._signals.show(event, time.monotonic())
-        self._scribe.note(event)
+        self._recorder.note(event)
         self._server.publish(event)
+        self._vision.note(event)
         self._report(event)
 
-    def _blinded(self, cause: str, named: bool) -> None:
+    def _on_camera_failure(self, cause: str, named: bool) -> None:
         """End the run, unless the door is of use without this camera or may get it back."""
         if self._options.plays_clip(self._settings):
-            too_many = self._sight.supervisor.generation >= MOST_CLIP_STARTS
-            carry_on = self._sight.has_seen and not (named or too_many or self._options.fast)
+            too_many = self._vision.supervisor.generation >= MOST_CLIP_STARTS
+            carry_on = self._vision.has_seen and not (named or too_many or self._options.fast)
         else:
-            other_ways = self._wired.io.wiegand_d0 or self._wired.io.exit_button
+            io, reader = self._wired.io, self._wired.reader
+            other_ways = io.wiegand_d0 or io.exit_button or reader.osdp_port
             unattended = self._manager.present or self._options.keep_going
-            carry_on = bool(self._sight.has_seen or other_ways or unattended)
+            carry_on = bool(self._vision.has_seen or other_ways or unattended)
         if not carry_on:
             raise FacelatchError(cause)
 
+    def _spend_use(self, member: Member, then: Callable[[Reason | None], None]) -> None:
+        self._lookups.spend_use(member, then)
+
+    def _on_door_clock(self, moment: float) -> float:
+        """A real monotonic time as the door's clock has it, which differs for a fast clip."""
+        return self._clock.now() - (time.monotonic() - moment)
+
     def _read(self, reading: Reading) -> None:
-        seen = self._clock.now() - max(0.0, time.monotonic() - reading.time)
-        if reading.kind == "bad":
-            self._machine.announce("denied", Reason.BAD_READ)
-        elif reading.kind == "pin":
-            self._lookups.identify(Claim("pin", seen, Reason.WRONG_PIN, counts=True), reading.value)
+        seen = self._on_door_clock(reading.time)
+        if reading.kind == "pin":
+            self._lookups.identify_pin(reading.value, seen)
+        elif reading.kind != "card":
+            reason = Reason.BAD_READ if reading.kind == "bad" else Reason.UNKNOWN_FORMAT
+            self._machine.announce("denied", reason, detail=f"It came as {reading.bits} bits")
         elif not self._server.capture(reading.value):
-            self._lookups.identify(Claim("card", seen, Reason.UNKNOWN_CARD), reading.value)
+            self._lookups.identify_card(reading, seen)
 
     def _reconfigure(self, settings: Settings | str) -> None:
         if isinstance(settings, str):
             self._machine.alarm(Reason.SETTINGS_FAULT, True, settings)
             return
         before, self._settings = self._settings, settings
-        self._machine.configure(settings.door)
-        if not self._sight.clip_ended:
-            self._sight.configure(self._options.vision(self._home, settings))
-        if any(getattr(before, n) != getattr(settings, n) for n in ("door", "camera", "liveness")):
+        rules = self._options.rules(settings, self._wired)
+        changed = rules != self._machine.rules or any(
+            getattr(before, name) != getattr(settings, name)
+            for name in ("door", "camera", "liveness")
+        )
+        self._machine.configure(rules)
+        self._recorder.log_days = settings.door.log_days
+        self._lookups.unlocked_schedule = settings.door.unlocked_schedule
+        if not self._vision.clip_ended:
+            self._vision.configure(self._options.vision(self._home, settings))
+        if changed:
             self._machine.announce("reloaded", Reason.SETTINGS_CHANGED)
-        rewired = (settings.lock, settings.io) != (self._wired.lock, self._wired.io)
-        advice = "The changes under [lock] and [io] wait for a restart of the door"
+        rewired = _wiring(settings) != _wiring(self._wired)
+        advice = "The changes under [lock], [io] or [reader] wait for a restart of the door"
         self._machine.alarm(Reason.SETTINGS_FAULT, rewired, advice if rewired else None)
 
-    def _answer(self, request: Request) -> object:
-        machine = self._machine
-        opens = request.command == "unlock" or (request.command == "lockdown" and not request.on)
-        # Whoever asked a frozen door has since been told that it failed.
-        if opens and not 0 <= time.monotonic() - request.sent <= FRESH_SECONDS:
-            machine.announce("denied", Reason.STALE, actor=request.actor)
-            raise Refusal(Reason.STALE)
+    def _answer(self, request: Request) -> Reply:
+        machine, actor, sent = self._machine, request.actor, self._on_door_clock(request.sent)
         match request.command:
             case "unlock":
-                event = machine.unlock_for(request.actor)
+                event = machine.unlock(actor, sent, request.seconds)
                 if event.event == "denied":
                     raise Refusal(event.reason)
-                return event.event == "unlocked"
+                return Reply(unlocked=event.event == "unlocked")
             case "lock":
-                machine.lock(Reason.REMOTE, request.actor)
-            case "lockdown":
-                machine.set_lockdown(request.on, request.actor)
+                machine.lock(Reason.REMOTE, actor)
+            case "lockdown" if request.on:
+                machine.start_lockdown(actor)
+            case "lockdown" if not machine.end_lockdown(actor, sent):
+                raise Refusal(Reason.STALE)
             case "hold_shut":
-                machine.hold_shut(request.seconds, request.actor)
-        return asdict(self._status())
-
-    def _status(self) -> Status:
-        machine, now = self._machine, self._clock.now()
+                machine.hold_shut(request.seconds or 0, actor)
+            case "end_pauses":
+                machine.end_pauses(actor)
+            case "roster_confirmed":
+                machine.confirm_roster()
+            case "present":
+                self._play(request)
         relay = self._options.relay(self._wired)
-        return Status(
-            locked=machine.locked,
-            door_open=machine.door_open,
-            lockdown=bool(machine.lockdown),
-            dry_run=machine.settings.dry_run,
-            held_shut=machine.held_shut,
-            alarms={reason.value: text for reason, text in machine.alarms.items()},
-            camera=self._sight.camera,
-            face_pause=machine.entry.pauses.left("face", now),
-            pin_pause=machine.entry.pauses.left("pin", now),
-            clock_trusted=machine.entry.clock_trusted,
-            simulated=relay is None,
-            relay_pin=relay.pin if relay else None,
-            relay_active=relay.active if relay else None,
-            pid=os.getpid(),
-            vision_pid=self._sight.supervisor.pid,
-        )
+        status = status_of(machine, self._vision, self._lookups, relay, self._clock.wall())
+        return Reply(status=status)
+
+    def _play(self, request: Request) -> None:
+        """Act as if the input had come by its wire."""
+        if not self._options.simulated:
+            raise Refusal(Reason.NOT_SIMULATED)
+        match request.input:
+            case "card" | "pin" as kind:
+                self._read(Reading(kind, request.value, request.sent))
+            case "bell":
+                self._machine.announce("doorbell", Reason.DOORBELL)
+            case "exit":
+                self._machine.press_exit()
+            case "door-open" | "door-shut":
+                if self._machine.door_open is None:  # With no sensor, it has been shut until now.
+                    self._machine.sense_door(False)
+                self._machine.sense_door(request.input == "door-open")
+
+
+def _wiring(settings: Settings) -> object:
+    return settings.lock.kind, settings.lock.relay, settings.io, settings.reader

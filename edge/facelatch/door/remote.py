@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from typing import Literal
 
 from facelatch.core.events import Event, EventName
 from facelatch.door.client import DoorClient, DoorUnavailable
@@ -25,9 +26,12 @@ def force_locked(home: Home, actor: str, simulated: bool = False) -> None:
         # A trial run holds only the simulated lock, and the relay may have been left on.
         if simulated or not (status.simulated and home.saved_relay.exists()):
             return
-    if simulated:
+    if simulated or _only_simulated(home):
         SimulatedLock(home).close()
         return
+    with suppress(OSError):
+        if home.simulated_lock.exists():
+            SimulatedLock(home).close()
     relay = _relay(home)
     while (waited := time.monotonic() - began) < 2 * LOCK_PATIENCE:
         with suppress(PinBusy):
@@ -39,11 +43,28 @@ def force_locked(home: Home, actor: str, simulated: bool = False) -> None:
     _lock(relay)
 
 
-def set_lockdown(home: Home, on: bool, actor: str) -> None:
-    """Start or end a lockdown. A door that is not running finds it when it starts."""
+def stopped_lock_state(home: Home) -> Literal["locked", "unlocked", "unknown"]:
+    """For when no door answers. A relay keeps the level that it was left at, so it is unknown."""
+    with suppress(OSError):
+        if _only_simulated(home):
+            return "locked" if home.simulated_lock.read_text().strip() == "locked" else "unlocked"
+    return "unknown"
+
+
+def set_lockdown(home: Home, on: bool, actor: str) -> bool:
+    """Start or end a lockdown. A door that is not running finds it when it starts.
+
+    Starting one locks too. Returns False if it has started but the lock could not be reached.
+    """
+    reached = True
     try:
         DoorClient(home).lockdown(on, actor)
     except DoorUnavailable:
+        if on and (home.saved_relay.exists() or home.simulated_lock.exists()):
+            try:
+                force_locked(home, actor)
+            except (FacelatchError, OSError):
+                reached = False
         _save_lockdown(home, on, actor)
     give_up = time.monotonic() + SAVE_PATIENCE
     while in_lockdown(home) != on:
@@ -53,27 +74,34 @@ def set_lockdown(home: Home, on: bool, actor: str) -> None:
                 'restart would undo it; see "facelatch status"'
             )
         time.sleep(0.02)
+    return reached
 
 
 def in_lockdown(home: Home) -> bool:
     """What the store says. A running door's `Status` is newer."""
-    from facelatch.door.storage import LOCKDOWN
     from facelatch.store import Store
 
     with Store(home) as store:
-        return bool(store.state.get(LOCKDOWN))
+        return store.lockdown.get()
+
+
+def log_if_possible(home: Home, name: EventName, reason: Reason, actor: str | None = None) -> None:
+    """For what is done while no door runs, and must be done even on a full disk."""
+    from facelatch.store import Store
+
+    with suppress(FacelatchError, OSError), Store(home) as store:
+        store.log.append([Event(name, None, reason, time.time(), actor=actor)])
 
 
 def _save_lockdown(home: Home, on: bool, actor: str) -> None:
-    from facelatch.door.storage import LOCKDOWN
     from facelatch.store import Store
 
     try:
-        with Store(home) as store, sole_door(home), store.transaction():
-            if bool(store.state.get(LOCKDOWN)) != on:
-                store.state.set(LOCKDOWN, on)
+        with Store(home) as store, sole_door(home):
+            if store.lockdown.get() != on:
+                store.lockdown.set(on)
                 name: EventName = "lockdown_started" if on else "lockdown_ended"
-                store.log.append([Event(name, None, Reason.REMOTE, time.time(), actor=actor)])
+                log_if_possible(home, name, Reason.REMOTE, actor)
     except AlreadyRunning:
         raise DoorUnavailable("The door does not answer; restart it, then try again") from None
 
@@ -84,6 +112,17 @@ def _lock(relay: Relay) -> None:
         lock.drive(False)
     finally:
         lock.close()
+
+
+def _only_simulated(home: Home) -> bool:
+    """Whether this home has had the simulated lock, and shows no sign of a relay."""
+    if home.saved_relay.exists() or not home.simulated_lock.exists():
+        return False
+    from facelatch.settings import load_settings
+
+    with suppress(FacelatchError):
+        return load_settings(home).lock.relay is None
+    return False
 
 
 def _relay(home: Home) -> Relay:

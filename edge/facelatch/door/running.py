@@ -3,17 +3,20 @@
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
+from pathlib import Path
 
 from facelatch.core.events import Event
-from facelatch.door.clock import ClipClock, Clock
+from facelatch.core.rules import Lock
+from facelatch.door.clock import ClipClock, SystemClock
 from facelatch.door.controller import Controller
 from facelatch.door.loop import Worker
 from facelatch.door.notify import ServiceManager
 from facelatch.door.options import Options
+from facelatch.door.relock_guard import GuardedLock, guarded
+from facelatch.door.remote import force_locked, log_if_possible
 from facelatch.hardware.relay import GpioLock, SimulatedLock
 from facelatch.home import Home
 from facelatch.reasons import Reason
@@ -29,26 +32,39 @@ def run_door(home: Home, options: Options, as_json: bool) -> None:
     """Returns when the door is stopped or its clip ends. Call it on the main thread."""
     settings = _settings(home, options)
     relay = options.relay(settings)
-    with sole_door(home), closing(GpioLock(relay) if relay else SimulatedLock(home)) as lock:
+    with ExitStack() as stack:
+        guard = None
+        if not ServiceManager().present:
+            guard = stack.enter_context(guarded(partial(_relock, home, options.simulated)))
+        stack.enter_context(sole_door(home))
+        lock: Lock = GpioLock(relay) if relay else SimulatedLock(home)
+        lock = stack.enter_context(closing(GuardedLock(lock, guard) if guard else lock))
         if relay:
             relay.save(home)
             keep_last_good(home, settings)
-        clock = ClipClock() if options.fast else Clock()
+        for path in (home.control_socket, home.vision_socket):  # They trip up copying a home.
+            stack.callback(_remove, path)
         printer = Worker("printer")  # A full pipe or a paused terminal must not hold the door open.
+        stack.callback(printer.close, 2.0)
         report = partial(_report, printer, Event.to_json if as_json else _describe)
-        try:
-            controller = Controller(home, settings, options, lock, clock, report)
-            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
-                signal.signal(number, lambda *_: controller.stop())
-            signal.signal(signal.SIGHUP, lambda *_: controller.watcher.reload())
-            for number in (signal.SIGTSTP, signal.SIGTTOU):  # Nor must Ctrl-Z.
-                signal.signal(number, signal.SIG_IGN)
-            controller.run()
-        finally:
-            printer.close(2.0)
-            for path in (home.control_socket, home.vision_socket):  # They trip up copying a home.
-                with suppress(OSError):
-                    path.unlink()
+        clock = ClipClock() if options.fast else SystemClock()
+        controller = Controller(home, settings, options, lock, clock, report)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+            signal.signal(number, lambda *_: controller.stop())
+        signal.signal(signal.SIGHUP, lambda *_: controller.watcher.reload())
+        for number in (signal.SIGTSTP, signal.SIGTTOU):  # Nor must Ctrl-Z.
+            signal.signal(number, signal.SIG_IGN)
+        controller.run(guard.beat if guard else ServiceManager().feed_watchdog)
+
+
+def _relock(home: Home, simulated: bool) -> None:
+    force_locked(home, "facelatch run", simulated)
+    log_if_possible(home, "locked", Reason.DOOR_DIED)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def _settings(home: Home, options: Options) -> Settings:
@@ -79,10 +95,4 @@ def _print(render: Callable[[Event], str], event: Event) -> None:
 
 
 def _describe(event: Event) -> str:
-    who = event.person or event.actor
-    why = event.detail or event.reason.text
-    if event.event == "alarm_cleared" or event.reason == Reason.SENSOR:
-        why = event.reason.replace("_", " ")
-    clock = time.strftime("%H:%M:%S", time.localtime(event.time))
-    what = event.event.replace("_", " ")
-    return printable(f"{clock}  {what:<16} {f'{who}: ' if who else ''}{why}")
+    return printable(event.describe())

@@ -10,10 +10,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from pydantic import ValidationError
-
 from facelatch.door.loop import Loop, Worker
-from facelatch.ipc.messages import PROCEED, Fault, Heartbeat, Report, Start, report_parser
+from facelatch.ipc.framing import Decoder, GarbledMessage, Message
+from facelatch.ipc.messages import Fault, Heartbeat, Report, Start
 
 #: -P keeps the working folder, which anyone may have filled, off the import path.
 COMMAND: Sequence[str] = (sys.executable, "-P", "-m", "facelatch.vision")
@@ -21,7 +20,6 @@ START_SECONDS = 30.0
 SILENT_SECONDS = 5.0
 FIRST_RETRY, LONGEST_RETRY = 0.25, 15.0
 STEADY_SECONDS = 60.0
-_LONGEST_LINE = 65536
 
 
 class Supervisor:
@@ -38,13 +36,12 @@ class Supervisor:
         self._loop = loop
         self._on_report = on_report
         self._on_failure = on_failure
-        self._parse = report_parser().validate_json
         self._spawner = Worker("spawner")  # Starting a program reads the disk.
         self._start: Start | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._spawning = False
         self._link: socket.socket | None = None
-        self._buffer = b""
+        self._reports = Decoder[Report](Report)
         self._captured = self._born = self._retry_at = -math.inf
         self._give_up_at = math.inf
         self._retry = FIRST_RETRY
@@ -69,9 +66,10 @@ class Supervisor:
             if self._start and now >= self._retry_at:
                 self._begin(self._start, now)
 
-    def proceed(self) -> None:
-        """Under `--fast`, let vision go on to its next frame."""
-        self._send(PROCEED)
+    def send(self, message: Message) -> None:
+        if self._link:
+            with suppress(OSError):  # Reading finds out that it has gone.
+                self._link.send(message.line())
 
     def close(self) -> None:
         self.run(None)
@@ -85,9 +83,9 @@ class Supervisor:
         self._link, theirs = socket.socketpair()
         self._link.setblocking(False)
         self._loop.watch(self._link, self._read)
-        self._send(start.line())
+        self.send(start)
         self.generation += 1
-        self._buffer, self._captured = b"", -math.inf
+        self._reports, self._captured = Decoder(Report), -math.inf
         self._born, self._give_up_at = now, now + START_SECONDS
         self._spawning = True
         self._spawner.do(partial(self._spawn, theirs))
@@ -113,22 +111,18 @@ class Supervisor:
             self._kill()
 
     def _read(self) -> None:
-        link, data = self._link, b""
-        with suppress(OSError):
-            data = link.recv(4096) if link else b""
-        *lines, self._buffer = (self._buffer + data).split(b"\n")
-        for line in lines:
-            if self._link is link:
-                self._take(line)
-        if self._link is link and (not data or len(self._buffer) > _LONGEST_LINE):
+        if not (link := self._link):
+            return
+        try:
+            self._reports.read_from(link)
+            while self._link is link and (report := self._reports.next()) is not None:
+                self._take(report)
+        except GarbledMessage:
+            self._fail("The vision process sent a garbled report; reinstall facelatch")
+        except ConnectionError:
             self._fail('The vision process stopped; run "facelatch doctor"')
 
-    def _take(self, line: bytes) -> None:
-        try:
-            report = self._parse(line)
-        except ValidationError:
-            self._fail("The vision process sent a garbled report; reinstall facelatch")
-            return
+    def _take(self, report: Report) -> None:
         if isinstance(report, Fault):
             self._fail(report.text, named=True)
             return
@@ -153,8 +147,3 @@ class Supervisor:
             self._loop.forget(self._link)
             self._link.close()
             self._link = None
-
-    def _send(self, data: bytes) -> None:
-        if self._link:
-            with suppress(OSError):  # Reading finds out that it has gone.
-                self._link.send(data)

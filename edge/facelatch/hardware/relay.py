@@ -1,26 +1,17 @@
 """The lock's two drivers. Kept light, because `facelatch lock` must start at once."""
 
 import os
-from typing import Protocol
 
 from facelatch.errors import FacelatchError
+from facelatch.hardware.gpio import Outputs
 from facelatch.home import Home
 from facelatch.settings.relay import Relay
-
-
-class Lock(Protocol):
-    def drive(self, unlocked: bool) -> None:
-        """Move the lock, or raise."""
-
-    def close(self) -> None: ...
 
 
 class GpioLock:
     """A relay on a GPIO line. The line is claimed at its locked level, in one step."""
 
     def __init__(self, relay: Relay) -> None:
-        from facelatch.hardware.gpio import Outputs
-
         self._line = Outputs({"relay": relay.pin}, active_low=relay.active == "low")
 
     def drive(self, unlocked: bool) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from facelatch.core.admission import HALF_WAY
 from facelatch.core.events import Event
 from facelatch.reasons import Reason
 
@@ -28,7 +29,7 @@ _WOULD_GRANT: Pattern = {"led_green": _pulses(2, 0.3, 0.2)}
 _MORE_NEEDED: Pattern = {"led_green": _pulses(20, 0.1, 0.4)}
 _DENIED: Pattern = {"led_red": _pulses(4, 0.25, 0.15), "buzzer": _pulses(4, 0.25, 0.15)}
 _SIREN: Pattern = {"led_red": _pulses(90, 1.0, 1.0), "buzzer": _pulses(90, 1.0, 1.0)}
-_LOUD_ALARMS = {Reason.HELD_OPEN, Reason.FORCED_OPEN, Reason.TAMPER}
+_LOUD_ALARMS = {Reason.HELD_OPEN, Reason.FORCED_OPEN, Reason.TAMPER, Reason.READER_TAMPER}
 
 
 class Signals:
@@ -51,7 +52,7 @@ class Signals:
             case "would_unlock":
                 self._playing["outcome"] = now, _WOULD_GRANT
             case "denied":
-                half_way = event.reason == Reason.SECOND_FACTOR_NEEDED
+                half_way = event.reason in HALF_WAY
                 self._playing["outcome"] = now, _MORE_NEEDED if half_way else _DENIED
             case "alarm" if event.reason in _LOUD_ALARMS:
                 self._loud.add(event.reason)

@@ -1,37 +1,25 @@
-"""What passes between the controller and the vision process: JSON lines on a socket pair.
+"""What passes between the controller and the vision process, on a socket pair.
 
-The controller runs `python -m facelatch.vision FD` and sends `Start`. From then on vision talks
-through `ControllerLink`, and the controller only answers heartbeats, and only under `--fast`.
+The controller runs `python -m facelatch.vision FD` and sends `Start`. From then on vision sends
+reports through `ControllerLink`, and reads the controller's orders between frames.
 Times are `time.monotonic()`, which both processes share; under `--fast`, seconds into the clip.
 """
 
 import math
 import socket
 import time
-from functools import cache
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
-
+from facelatch.ipc.framing import Channel, Message
 from facelatch.reasons import Reason
 from facelatch.settings.camera import CameraSettings
 from facelatch.settings.liveness import LivenessSettings
 
 HEARTBEAT_SECONDS = 0.5
-PROCEED = b"\n"
 
 
-class _Message(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    def line(self) -> bytes:
-        return self.model_dump_json().encode() + b"\n"
-
-
-class Start(_Message):
+class Start(Message, frozen=True):
     """All that vision needs. It never reads the settings file, which may be broken by now."""
-
-    model_config = ConfigDict(ser_json_bytes="hex", val_json_bytes="hex")
 
     #: Both as `os.fsencode` gives them, since a path need not be valid text.
     home: bytes
@@ -40,35 +28,33 @@ class Start(_Message):
     liveness: LivenessSettings
     check_liveness: bool
     fast: bool
+    second_source: bytes = b""
+    runtime: Literal["onnx", "numpy"] = "onnx"
 
 
-class Heartbeat(_Message):
+class Heartbeat(Message, frozen=True):
     """A frame has arrived. The first one means ready; silence gets the process replaced."""
 
-    kind: Literal["heartbeat"] = "heartbeat"
     captured: float
 
 
-class Prompt(_Message):
+class Prompt(Message, frozen=True):
     """What the visitor should do now, for the LEDs, the buzzer and the event stream.
 
     LOOK_AT_CAMERA, TURN_LEFT or TURN_RIGHT (the visitor's own), PROMPT_ENDED, or a hint such as
     TOO_SMALL. Send it when it changes, and the same for strangers as for members.
     """
 
-    kind: Literal["prompt"] = "prompt"
     reason: Reason
 
 
-class FillLight(_Message):
-    kind: Literal["fill_light"] = "fill_light"
+class FillLight(Message, frozen=True):
     on: bool
 
 
-class Verdict(_Message):
+class Verdict(Message, frozen=True):
     """The one result of a visit. Passers-by get none."""
 
-    kind: Literal["verdict"] = "verdict"
     #: The visit's number, rising within one process. A number used before opens nothing.
     sequence: int
     #: When the newest frame behind this verdict was captured.
@@ -78,58 +64,79 @@ class Verdict(_Message):
     person: int | None = None
     #: Whether this refusal counts towards the pause. One for poor light, say, does not.
     failed: bool = False
-    #: With MATCH: the head-turn challenge was answered. Without that the face is only half of
-    #: face plus card or PIN, unless liveness is off.
+    #: With MATCH: the head-turn challenge or a second camera showed a live face. Without that it
+    #: counts only for someone who is excused the challenge, and beside their card or PIN.
     challenge_passed: bool = False
     #: With MATCH: the roster is no larger than the bundle supports, so a face alone may do.
     roster_supported: bool = False
+    #: With MATCH: one camera of two is out, or it matched only at the one-to-one threshold.
+    needs_second_factor: bool = False
 
 
-class Fault(_Message):
+class CameraHealth(Message, frozen=True):
+    """A fault that vision works on through: SECOND_CAMERA_FAULT or POOR_CAMERA. None ends it."""
+
+    reason: Reason | None
+    text: str = ""
+
+
+class Fault(Message, frozen=True):
     """Vision cannot go on, and is about to exit. `text` is one line: the cause, then the fix."""
 
-    kind: Literal["fault"] = "fault"
     text: str
 
 
-class ClipEnded(_Message):
-    kind: Literal["clip_ended"] = "clip_ended"
+class ClipEnded(Message, frozen=True):
+    """The file has been played to its end."""
 
 
-Report = Heartbeat | Prompt | FillLight | Verdict | Fault | ClipEnded
+Report = Heartbeat | Prompt | FillLight | Verdict | CameraHealth | Fault | ClipEnded
 
 
-@cache
-def report_parser() -> TypeAdapter[Report]:
-    return TypeAdapter(Annotated[Report, Field(discriminator="kind")])
+class Expect(Message, frozen=True):
+    """The people whose card or PIN now waits for their face. Empty once nobody's does."""
+
+    people: tuple[int, ...]
+
+
+class Admitted(Message, frozen=True):
+    """The door unlocked for the live face of this visit, so vision may learn from it."""
+
+    sequence: int
+
+
+class Proceed(Message, frozen=True):
+    """Under `--fast`: the controller has dealt with all that came before the last heartbeat."""
+
+
+Order = Expect | Admitted
 
 
 class ControllerLink:
     """Vision's end. Every method raises `ConnectionError` once the controller has gone."""
 
     def __init__(self, descriptor: int) -> None:
-        self._socket = socket.socket(fileno=descriptor)
-        self._reader = self._socket.makefile("rb")
+        self._channel = Channel[Start | Order | Proceed](
+            socket.socket(fileno=descriptor), Start | Order | Proceed
+        )
         self._last_beat = -math.inf
-        self.start = Start.model_validate_json(self._read())
+        start = self._channel.receive()
+        if not isinstance(start, Start):
+            raise ConnectionError("The controller sent no start")
+        self.start = start
 
     def send(self, report: Report) -> None:
-        self._socket.sendall(report.line())
+        self._channel.send(report)
 
-    def beat(self, captured: float) -> None:
-        """Call with every new frame, before looking at it.
+    def beat(self, captured: float) -> list[Order]:
+        """Call with every new frame, before looking at it. Returns the orders since the last.
 
-        Under `--fast` this moves the controller's clock to `captured`, and waits until the
-        controller has dealt with all that came before.
+        Under `--fast` this moves the controller's clock to `captured`, and waits for `Proceed`.
         """
-        if self.start.fast:
-            self.send(Heartbeat(captured=captured))
-            self._read()
-        elif time.monotonic() - self._last_beat >= HEARTBEAT_SECONDS:
+        if self.start.fast or time.monotonic() - self._last_beat >= HEARTBEAT_SECONDS:
             self._last_beat = time.monotonic()
             self.send(Heartbeat(captured=captured))
-
-    def _read(self) -> bytes:
-        if line := self._reader.readline():
-            return line
-        raise ConnectionError("The controller has gone")
+        orders = []
+        while isinstance(order := self._channel.receive(None if self.start.fast else 0), Order):
+            orders.append(order)
+        return orders

@@ -1,6 +1,7 @@
 """The [door] section: who may open the door, how, and for how long."""
 
 import zoneinfo
+from typing import Literal
 
 from pydantic import Field, field_validator
 
@@ -13,7 +14,9 @@ class DoorSettings(Section):
         ["face", "card", "pin"],
         min_length=1,
         description='The ways in: any of "face", "card", "pin", "face+card", "face+pin" and '
-        '"card+pin". Nobody has to use their face: a card with its PIN always does instead.',
+        '"card+pin". A card with its PIN always works, so nobody has to use their face. A real '
+        "lock takes a face alone only if this line is written out; with one camera, a prepared "
+        "video can then get in.",
     )
     one_factor_without_camera: bool = Field(
         False,
@@ -24,10 +27,22 @@ class DoorSettings(Section):
     held_open_seconds: float = Field(
         60.0, ge=1, le=86400, description="With a door sensor: how long before the held-open alarm."
     )
-    forced_alarm: bool = Field(
-        True,
-        description="With a door sensor: raise an alarm if the door opens while locked. Turn it "
-        "off if people use a key, or leave by the handle without pressing the exit button.",
+    forced_alarm: bool | None = Field(
+        None,
+        examples=[True],
+        description="With a door sensor: raise an alarm if the door opens while locked. Unless "
+        "set, it is on for a magnet and off for a strike, since a key or the inside handle looks "
+        "just like force.",
+    )
+    unlocked_schedule: str = Field(
+        "",
+        description="The name of a schedule in which the door is held unlocked once a keyholder "
+        "has come in. It needs continuous_duty under [lock].",
+    )
+    ring_picture: bool = Field(
+        False,
+        description="Show a picture of whoever rings, on the Door page and in Home Assistant. It "
+        "is never stored.",
     )
     dry_run: bool = Field(
         False,
@@ -43,6 +58,9 @@ class DoorSettings(Section):
         "Only for a Pi whose clock has a battery.",
     )
     log_days: int = Field(90, ge=1, le=3650, description="How long log entries are kept.")
+    runtime: Literal["onnx", "numpy"] = Field(
+        "onnx", description='What runs the integer kernels. "numpy" is slower, with equal results.'
+    )
 
     @field_validator("timezone")
     @classmethod

@@ -1,6 +1,5 @@
 """Reads, writes and edits the settings file."""
 
-import json
 import re
 import textwrap
 import tomllib
@@ -9,19 +8,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import tomlkit
 from pydantic import SecretStr
+from tomlkit.items import Comment, Item, Table
 
 from facelatch.home import Home
 from facelatch.settings.model import FORMAT_VERSION, Settings, SettingsError, sections
 from facelatch.system.instance import is_running_elsewhere
 
 MAX_BYTES = 2**20
-_DOOR_SECTIONS = ("door", "lock", "io", "camera", "liveness")
+_DOOR_SECTIONS = ("door", "lock", "io", "reader", "camera", "liveness", "site")
 
 _HEADER = f"""\
 # facelatch's settings. A line such as "# dry_run = false" shows a default, or for a pin an
 # example: remove the "#" to change it. A running door takes up changes within a second, except
-# under [lock] and [io], which need a restart. Pins have their BCM numbers.
+# under [lock], [io] and [reader], which need a restart. Pins have their BCM numbers.
 
 format = {FORMAT_VERSION}
 """
@@ -63,9 +64,9 @@ def update_settings(home: Home, changes: Mapping[str, Mapping[str, Any]]) -> Set
     settings = Settings.checked(values)
     for section, keys in changes.items():
         for key, value in keys.items():
-            text = _edit(text, section, key, value)
-    if not _means(text, settings):  # Written in a style that editing by lines cannot follow.
-        text = render_settings(settings)
+            text = _edited(text, section, key, value)
+    if Settings.checked(_parse(home.settings, text)) != settings:
+        raise SettingsError(f"{home.settings} cannot be changed safely; edit it by hand")
     home.write(home.settings, text.encode())
     # A running door goes on driving its old pin, and that is the one to lock if it dies.
     if settings.lock.relay and not (home.saved_relay.exists() and is_running_elsewhere(home)):
@@ -82,8 +83,10 @@ def render_settings(settings: Settings) -> str:
             value = getattr(section, key)
             lines += [f"# {line}" for line in textwrap.wrap(field.description or "", 96)]
             is_default = value == field.get_default(call_default_factory=True)
+            if key == "entry":  # Writing it out is what lets a face alone open a real lock.
+                is_default = key not in section.model_fields_set
             shown = (field.examples or [""])[0] if value is None else value
-            lines += [f"{'# ' * is_default}{key} = {_toml(shown)}", ""]
+            lines += [f"{'# ' * is_default}{key} = {_item(shown).as_string()}", ""]
     return "\n".join(lines)
 
 
@@ -112,30 +115,35 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
         ) from None
 
 
-def _means(text: str, settings: Settings) -> bool:
-    with suppress(tomllib.TOMLDecodeError, SettingsError):
-        return Settings.checked(tomllib.loads(text)) == settings
-    return False
-
-
-def _edit(text: str, section: str, key: str, value: object) -> str:
-    """Rewrite one key's line, so that the owner's own comments stay."""
-    header = re.search(rf"^\[{section}\].*\n", text, re.MULTILINE)
-    if not header:
-        return _edit(f"{text}\n[{section}]\n", section, key, value)
-    head, rest = text[: header.end()], text[header.end() :]
-    body = re.split(r"^\[", rest, maxsplit=1, flags=re.MULTILINE)[0]
-    live = re.search(rf"^[ \t]*{key}[ \t]*=.*", body, re.MULTILINE)
+def _edited(text: str, section: str, key: str, value: object) -> str:
+    """The text with one key changed, and all comments kept."""
+    document = tomlkit.parse(text)
+    table = document.setdefault(section, tomlkit.table())
     if value is None:
-        return f"{head}{rest[: live.start()]}# {rest[live.start() :]}" if live else text
-    line = f"{key} = {_toml(value)}"
-    if old := live or re.search(rf"^# *{key} *=.*", body, re.MULTILINE):
-        return head + rest[: old.start()] + line + rest[old.end() :]
-    return f"{head}{line}\n{rest}"
+        table.pop(key, None)
+    elif key not in table and (line := _commented_default(table, key)) is not None:
+        item = _item(value)
+        item.trivia.trail = "\n"
+        table.value.body[line] = tomlkit.key(key), item
+    else:
+        table[key] = _item(value)
+    return document.as_string()
 
 
-def _toml(value: object) -> str:
+def _commented_default(table: object, key: str) -> int | None:
+    """Where in the table a line such as "# dry_run = false" stands, under its description."""
+    body = table.value.body if isinstance(table, Table) else []
+    for position, (_, item) in enumerate(body):
+        if isinstance(item, Comment) and re.match(rf"# *{key} *=", item.as_string()):
+            return position
+    return None
+
+
+def _item(value: Any) -> Item:
     if isinstance(value, SecretStr):
         value = value.get_secret_value()
-    # JSON's strings, numbers and lists are TOML's too, but for this one control character.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    # tomlkit would write the escape character as "\e", which only the newest TOML knows.
+    if isinstance(value, str) and "\x1b" in value:
+        return tomlkit.value('"' + "".join(f"\\U{ord(letter):08x}" for letter in value) + '"')
+    item: Item = tomlkit.item(value)
+    return item

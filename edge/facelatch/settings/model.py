@@ -7,16 +7,21 @@ from typing import Any, Self
 from pydantic import ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
+from facelatch.core.rights import Way
 from facelatch.errors import FacelatchError
 from facelatch.settings.admin import AdminSettings
 from facelatch.settings.camera import CameraSettings
 from facelatch.settings.door import DoorSettings
 from facelatch.settings.liveness import LivenessSettings
 from facelatch.settings.mqtt import MqttSettings
+from facelatch.settings.reader import ReaderSettings
 from facelatch.settings.section import Section
+from facelatch.settings.site import SiteSettings
 from facelatch.settings.wiring import IoSettings, LockSettings
 
 FORMAT_VERSION = 1
+#: A real lock's ways in, until its owner has chosen. A face alone is never among them.
+REAL_LOCK_WAYS: tuple[Way, ...] = ("card", "pin", "face+card", "face+pin")
 
 _TYPE_FIXES = {
     "bool_type": "write true or false, without quotes",
@@ -37,10 +42,12 @@ class Settings(Section):
     door: DoorSettings = DoorSettings.model_validate({})
     lock: LockSettings = LockSettings.model_validate({})
     io: IoSettings = IoSettings.model_validate({})
+    reader: ReaderSettings = ReaderSettings()
     camera: CameraSettings = CameraSettings.model_validate({})
     liveness: LivenessSettings = LivenessSettings.model_validate({})
     admin: AdminSettings = AdminSettings.model_validate({})
     mqtt: MqttSettings = MqttSettings.model_validate({})
+    site: SiteSettings = SiteSettings.model_validate({})
 
     @field_validator("format")
     @classmethod
@@ -57,6 +64,13 @@ class Settings(Section):
                 raise ValueError(f"io.{name} and {jobs[pin]} are both pin {pin}; move one of them")
             jobs[pin] = f"io.{name}"
         return self
+
+    def ways(self, simulated: bool = False) -> tuple[Way, ...]:
+        """The door's ways in. Use this, not `door.entry`, whose default is the simulated lock's."""
+        chosen = "entry" in self.door.model_fields_set
+        return (
+            tuple(self.door.entry) if chosen or simulated or not self.lock.pin else REAL_LOCK_WAYS
+        )
 
     @classmethod
     def checked(cls, values: Mapping[str, Any]) -> "Settings":

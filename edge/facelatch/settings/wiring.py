@@ -30,6 +30,11 @@ class LockSettings(Section):
         description='The level that switches the relay on: "high" or "low". There is no default, '
         "because the wrong one holds the door open.",
     )
+    continuous_duty: bool = Field(
+        False,
+        description="True if the lock's label says that it may stay unlocked for hours. Other "
+        "strikes overheat. The door can be held unlocked only with this.",
+    )
 
     @model_validator(mode="after")
     def _safe(self) -> Self:

@@ -49,7 +49,10 @@ def eventually(condition):
 
 
 class Door:
-    """Wires every part, shuts the door and the box, and takes further [door] settings."""
+    """Wires every part, shuts the door and the box, and takes further [door] settings.
+
+    Any one factor opens it, unless `entry` says otherwise.
+    """
 
     def __init__(self, home, **door_settings):
         home.create()
@@ -66,7 +69,9 @@ class Door:
         self.contact("door_sensor", closed=True)
         self.contact("tamper", closed=True)
         wiring = {"lock": {"pin": RELAY, "active": "high"}, "io": PINS}
-        update_settings(home, {**wiring, "door": door_settings})
+        update_settings(
+            home, {**wiring, "door": {"entry": ["face", "card", "pin"], **door_settings}}
+        )
 
     def start(self, *options, until="ready"):
         """`facelatch run` with these options. Without `--lock simulated` it drives the board."""

@@ -3,7 +3,8 @@
 Files in the home switch the faults: `clock-step` holds seconds to add to the date, `clock-set`
 says that network time has come, `disk-stalled` and `disk-full` break the store's writes, and
 `impatient` shortens the waits for a hung camera or disk. `soak` brings in the real vision
-process with a made-up camera, and makes the date keep up with it.
+process with a made-up camera, and makes the date keep up with it. The stand-in may name
+people who have no stored face, unless `real-faces` is there.
 """
 
 import os
@@ -13,7 +14,7 @@ import time
 from pathlib import Path
 
 from facelatch.cli.main import main
-from facelatch.door import clock, lookups, scribe, supervisor, watcher
+from facelatch.door import clock, lookups, settings_watcher, storage, supervisor
 from facelatch.store.database import Database
 from tests.facelatch.door.fake_gpiod import Board
 
@@ -36,10 +37,12 @@ def faulty_writing(database):
 
 time.time = stepped_time
 Database.writing = faulty_writing
-watcher.clock_is_set = (home / "clock-set").exists
+settings_watcher.clock_is_set = (home / "clock-set").exists
 supervisor.COMMAND = (sys.executable, "-IS", str(Path(__file__).with_name("stand_in_vision.py")))
 if (home / "impatient").exists():
-    supervisor.SILENT_SECONDS = scribe.STALL_SECONDS = lookups.STALL_SECONDS = 1.0
+    supervisor.SILENT_SECONDS = storage.STALL_SECONDS = 1.0
+if not (home / "real-faces").exists():
+    lookups.has_face = lambda person: True
 if (home / "soak").exists():
     supervisor.COMMAND = (sys.executable, "-m", "tests.facelatch.door.soak_vision")
     clock.ClipClock.wall = lambda self: real_time() + self.position

@@ -24,13 +24,12 @@ class Doorway(Camera):
     """Its source is a file with the number of frames, then the photos of the visitors."""
 
     def __init__(self, settings, fast):
-        super().__init__(settings)
         frames, *photos = Path(settings.source).read_text().splitlines()
         self._numbers = iter(range(int(frames)))
         self._faces = [framed(photo) for photo in photos]
         self._empty = np.random.default_rng(0).integers(98, 103, (4, 480, 640, 3), np.uint8)
 
-    def _capture(self, not_before):
+    def read(self, not_before=0.0, *, both=True):
         for number in self._numbers:  # At 30 a second; as on a real camera, unwanted ones pass by.
             visit, step = divmod(number, FRAMES_A_VISIT)
             if (time := visit * SECONDS_BETWEEN + step / 30) >= not_before:

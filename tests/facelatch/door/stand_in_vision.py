@@ -1,5 +1,6 @@
 """A vision process with no camera, which sends what a test writes into a pipe in the home."""
 
+import base64
 import json
 import os
 import select
@@ -12,7 +13,7 @@ from pathlib import Path
 def main():
     link = socket.socket(fileno=int(sys.argv[1]))
     start = json.loads(link.makefile().readline())
-    home = Path(os.fsdecode(bytes.fromhex(start["home"])))
+    home = Path(os.fsdecode(base64.b64decode(start["home"])))
 
     def send(**report):
         link.sendall(json.dumps(report).encode() + b"\n")
@@ -24,7 +25,11 @@ def main():
     visits, stuck_at = 0, None
     while True:
         send(kind="heartbeat", captured=stuck_at or time.monotonic())
-        if not select.select([orders], [], [], 0.1)[0]:
+        ready = select.select([orders, link], [], [], 0.1)[0]
+        if link in ready and (told := link.recv(65536)):
+            with (home / "vision-was-told").open("ab") as file:
+                file.write(told)
+        if orders not in ready:
             continue
         for order in map(json.loads, os.read(orders, 65536).splitlines()):
             if order["kind"] == "same_frame_for_ever":

@@ -27,7 +27,8 @@ def test_cards_and_pins_and_each_change_to_a_person_applies_at_once(door, office
     door.keys("284918#")
     assert door.outcome() == ("denied", None, "wrong_pin")
     door.wiegand(card_bits(12, 345)[:-1])
-    assert door.outcome() == ("denied", None, "bad_read")
+    assert door.outcome() == ("denied", None, "unknown_format")
+    assert door.events[-1].detail == "It came as 25 bits"
     office.set_access("Ben", suspended=True)
     door.face(2)
     assert door.outcome() == ("denied", "Ben", "suspended")
@@ -50,8 +51,10 @@ def test_stale_repeated_weak_and_muddled_verdicts_open_nothing(door):
     assert door.outcome() == ("denied", None, "not_live")
     door.face(None, reason="match")
     assert door.outcome() == ("denied", None, "error")
-    for weakness in ("challenge_passed", "roster_supported"):
-        door.face(1, **{weakness: False})
+    door.face(1, challenge_passed=False)
+    assert door.outcome() == ("denied", "Ada", "challenge_timeout")
+    for weakness in ({"needs_second_factor": True}, {"roster_supported": False}):
+        door.face(1, **weakness)
         assert door.outcome() == ("denied", "Ada", "second_factor_needed")
     assert door.board.history(RELAY) == [0]
     door.card(12, 345)
@@ -96,6 +99,7 @@ def test_a_pass_waits_for_network_time_and_the_log_says_what_the_relay_did(door,
 
 
 def test_buttons_and_contacts(door):
+    update_settings(door.home, {"door": {"forced_alarm": True}})
     door.contact("exit_button", closed=True)
     door.start().contact("doorbell", closed=True)
     door.expect("doorbell")

@@ -18,7 +18,6 @@ import pytest
 from facelatch.api import Facelatch
 from facelatch.door import remote
 from facelatch.door.client import DoorClient, DoorUnavailable
-from facelatch.errors import FacelatchError
 from facelatch.ipc import sockets
 from facelatch.settings import update_settings
 from facelatch.store import Store
@@ -110,17 +109,45 @@ def test_the_controller_dies_or_freezes_in_mid_unlock(door, systemd, blow):
     assert systemd.fired == (blow == signal.SIGSTOP)
 
 
-def test_vision_does_not_outlive_a_killed_controller_and_a_new_start_locks(door):
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+def test_outside_systemd_a_door_that_dies_or_freezes_while_held_unlocked_is_locked(door, blow):
+    update_settings(door.home, {"lock": {"continuous_duty": True}})
+    assert door.start().command("unlock", "--for", "3h") == (0, "Held unlocked for 3h\n")
+    door.process.send_signal(blow)
+    assert relocks_in_time(door, allowed=5.0)
+    eventually(lambda: ("locked", "door_died") in logged(door.home))
+    door.__exit__()
+    assert door.start().client.status().locked
+    assert door.board.history(RELAY) == [0, 1, 0]
+
+
+def test_nothing_outlives_a_killed_controller_and_the_simulated_lock_is_locked(door):
     update_settings(door.home, {"door": {"unlock_seconds": 30.0}})
     door.start("--lock", "simulated")
     unlock(door)
     door.process.kill()
-    assert door.process.stderr.read() == ""  # It ends once vision has closed it too.
-    assert door.home.simulated_lock.read_text() == "unlocked"
-    door.__exit__()
-    door.start("--lock", "simulated")
+    assert door.process.stderr.read() == ""  # It ends once vision and the guard have closed it.
     assert door.home.simulated_lock.read_text() == "locked"
     assert door.board.history(RELAY) == []
+
+
+def test_a_lock_that_was_left_open_is_called_open_and_a_lockdown_locks_it(home, office):
+    assert remote.stopped_lock_state(home) == "unknown"
+    home.simulated_lock.write_text("unlocked")
+    assert remote.stopped_lock_state(home) == "unlocked"
+    assert remote.set_lockdown(home, True, "admin")
+    assert remote.stopped_lock_state(home) == "locked"
+    update_settings(home, {"lock": {"pin": RELAY, "active": "high"}})
+    assert remote.stopped_lock_state(home) == "unknown"
+
+
+def test_a_lockdown_locks_a_relay_that_a_dead_door_left_on(door, systemd):
+    update_settings(door.home, {"door": {"unlock_seconds": 30.0}})
+    unlock(door.start())
+    door.__exit__()
+    assert "may be open" in door.command("status")[1]
+    assert door.command("lockdown", "on")[0] == 0
+    assert door.board.history(RELAY) == [0, 1, 0]
 
 
 @pytest.mark.parametrize("callers", [0, 70])
@@ -135,7 +162,7 @@ def test_lock_ends_a_frozen_door_that_holds_the_line(door, callers):
     assert door.board.history(RELAY) == [0, 1, 0]
 
 
-def test_lock_reaches_the_relay_past_a_trial_run(door):
+def test_lock_reaches_the_relay_past_a_trial_run(door, systemd):
     update_settings(door.home, {"door": {"unlock_seconds": 30.0}})
     unlock(door.start())
     door.__exit__()
@@ -184,16 +211,14 @@ def test_stopping_locks_first_and_ctrl_z_does_not_freeze_it(door, stop):
 
 
 @pytest.mark.parametrize("fault", ["disk-stalled", "disk-full"])
-def test_a_failing_disk_lets_members_in_raises_an_alarm_and_loses_nothing(door, monkeypatch, fault):
+def test_a_failing_disk_lets_members_in_raises_an_alarm_and_loses_nothing(door, fault):
     door.fault("impatient")
     door.start().fault(fault)
     unlock(door)
     assert relocks_in_time(door)
     eventually(lambda: "storage_fault" in door.client.status().alarms)
     unlock(door)
-    monkeypatch.setattr(remote, "SAVE_PATIENCE", 0.1)
-    with pytest.raises(FacelatchError, match="has begun, but that is not saved"):
-        remote.set_lockdown(door.home, True, "admin")
+    door.client.lockdown(True, "admin")
     assert ("unlocked", "card") not in logged(door.home)
     door.fault(fault, None)
     eventually(lambda: "storage_fault" not in door.client.status().alarms)

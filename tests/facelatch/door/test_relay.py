@@ -3,7 +3,8 @@ import signal
 
 import pytest
 
-from facelatch.door import running, watcher
+from facelatch.door import running
+from facelatch.door import settings_watcher as watcher
 from facelatch.door.clock import ClipClock
 from facelatch.door.loop import Loop
 from facelatch.door.options import Options
@@ -87,8 +88,9 @@ def test_the_loop_never_sleeps_past_the_relock(home, monkeypatch):
         if event.event == "locked":
             handlers[signal.SIGTERM]()
 
+    monkeypatch.setenv("NOTIFY_SOCKET", str(home.path / "nobody-listens"))
     monkeypatch.setattr(signal, "signal", handlers.__setitem__)
-    monkeypatch.setattr(running, "Clock", lambda: clock)
+    monkeypatch.setattr(running, "SystemClock", lambda: clock)
     monkeypatch.setattr(running, "_report", report)
     monkeypatch.setattr(Loop, "turn", sleep)
     running.run_door(home, Options(simulated=True), as_json=True)
@@ -129,6 +131,7 @@ def test_a_thousand_starts_reloads_and_stops_never_pulse(board, home, monkeypatc
             reloads.append(event)
             handlers[signal.SIGTERM]()
 
+    monkeypatch.setenv("NOTIFY_SOCKET", str(home.path / "nobody-listens"))
     monkeypatch.setattr(signal, "signal", handlers.__setitem__)
     monkeypatch.setattr(running, "_report", report)
     monkeypatch.setattr(watcher, "load_settings", load_changed)

@@ -107,6 +107,34 @@ def test_setup_saves_the_new_relay_while_it_keeps_doors_from_starting(home):
     assert Relay.saved(home) == (5, "low")
 
 
+def test_an_update_keeps_inline_comments_and_those_around_a_list_of_many_lines(home):
+    text = '[door]\n# Ask Mum\nentry = [\n  "card", # fobs\n  "pin",\n]\nlog_days = 7 # a week\n'
+    home.settings.write_text(text)
+    update_settings(home, {"door": {"log_days": 8}})
+    assert home.settings.read_text() == text.replace("7", "8")
+    update_settings(home, {"door": {"entry": ["pin"]}})
+    assert (
+        home.settings.read_text() == '[door]\n# Ask Mum\nentry = ["pin"]\nlog_days = 8 # a week\n'
+    )
+
+
+def test_a_new_value_takes_the_place_of_its_commented_default(home):
+    update_settings(home, {"door": {"dry_run": True}})
+    expected = render_settings(Settings()).replace("\n# dry_run = false", "\ndry_run = true")
+    assert home.settings.read_text() == expected
+
+
+def test_a_real_lock_takes_a_face_alone_only_if_its_owner_chose_that(home):
+    assert "face" in load_settings(home).ways()
+    wired = update_settings(home, {"lock": {"pin": 17, "active": "high"}})
+    chosen = update_settings(home, {"door": {"entry": ["face", "card", "pin"]}})
+    for saved, alone in [(wired, False), (chosen, True)]:
+        keep_last_good(home, saved)
+        for each in (saved, load_settings(home, home.last_good_settings)):
+            assert ("face" in each.ways(), "face" in each.ways(simulated=True)) == (alone, True)
+            assert {"card", "pin"} <= set(each.ways())
+
+
 def test_an_update_follows_any_style_of_toml(home):
     home.settings.write_text("door = { log_days = 7 }")
     update_settings(home, {"door": {"dry_run": True}})
@@ -114,7 +142,7 @@ def test_an_update_follows_any_style_of_toml(home):
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
-@given(name=st.text(min_size=1, max_size=40) | st.just('"\n[door]\ndry_run = true\\1\x7f'))
+@given(name=st.text(min_size=1, max_size=40) | st.just('"\n[door]\ndry_run = true\\1\x7f\x1b'))
 def test_any_text_stays_text(tmp_path_factory, name):
     home = Home(tmp_path_factory.mktemp("home"))
     update_settings(home, {"mqtt": {"name": name}})
@@ -126,7 +154,8 @@ def test_the_example_file_is_current_and_its_door_keys_work_when_uncommented(hom
     assert example == render_settings(Settings())
     home.settings.write_text(re.sub(r"(?m)^# (\w+ = )", r"\1", example))
     loaded = load_settings(home)
-    assert (loaded.door, loaded.lock.relay) == (Settings().door, (17, "high"))
+    assert loaded.lock.relay == (17, "high")
+    assert loaded.door == Settings().door.model_copy(update={"forced_alarm": True})
 
 
 def test_the_manual_lists_every_key():

@@ -13,5 +13,6 @@ def command(home: Home, state: str) -> None:
     """
     from facelatch.door.remote import set_lockdown
 
-    set_lockdown(home, state == "on", current_user())
+    if not set_lockdown(home, state == "on", current_user()):
+        click.echo('The door is stopped and its lock may be open; run "facelatch lock"', err=True)
     click.echo("In lockdown: only the exit button unlocks" if state == "on" else "Not in lockdown")

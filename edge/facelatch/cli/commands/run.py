@@ -5,6 +5,7 @@ from facelatch.home import Home
 
 @click.command("run")
 @click.option("--source", help="picamera2, a USB device, an rtsp:// address or a video file.")
+@click.option("--second-source", help="A second camera or file, which makes prompts needless.")
 @click.option(
     "--lock",
     type=click.Choice(["gpio", "simulated"]),
@@ -28,6 +29,7 @@ from facelatch.home import Home
 def command(
     home: Home,
     source: str | None,
+    second_source: str | None,
     lock: str,
     liveness: str,
     fast: bool,
@@ -41,6 +43,7 @@ def command(
     from facelatch.door.options import Options
     from facelatch.door.running import run_door
 
-    run_door(
-        home, Options(source, lock == "simulated", liveness == "on", fast, keep_going), as_json
+    options = Options(
+        source, lock == "simulated", liveness == "on", fast, keep_going, second_source
     )
+    run_door(home, options, as_json)

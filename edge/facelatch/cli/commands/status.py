@@ -1,12 +1,14 @@
 import json
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import asdict
 
 import click
 
 from facelatch.core.events import Status
-from facelatch.door.client import DoorClient
+from facelatch.door.client import DoorClient, DoorUnavailable
+from facelatch.door.remote import stopped_lock_state
 from facelatch.home import Home
 
 
@@ -15,7 +17,14 @@ from facelatch.home import Home
 @click.pass_obj
 def command(home: Home, as_json: bool) -> None:
     """Show the running door's state and alarms."""
-    status = DoorClient(home).status()
+    try:
+        status = DoorClient(home).status()
+    except DoorUnavailable as error:
+        state = stopped_lock_state(home)
+        if state == "locked" or not (state == "unlocked" or home.saved_relay.exists()):
+            raise
+        lock = "is open" if state == "unlocked" else "may be open"
+        raise DoorUnavailable(f'{error}. Its lock {lock}; "facelatch lock" locks it') from error
     if as_json:
         click.echo(json.dumps(asdict(status)))
         return
@@ -26,6 +35,9 @@ def command(home: Home, as_json: bool) -> None:
 def _rows(status: Status) -> Iterator[tuple[str, str]]:
     relay = "simulated" if status.simulated else f"pin {status.relay_pin}"
     yield "Lock", f"{'locked' if status.locked else 'unlocked'} ({relay})"
+    if until := status.held_unlocked_until:
+        yield "Mode", f"held unlocked until {time.strftime('%a %H:%M', time.localtime(until))}"
+    yield "Ways in", ", ".join(status.entry)
     if status.door_open is not None:
         yield "Door", "open" if status.door_open else "shut"
     yield "Camera", status.camera
@@ -36,7 +48,13 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
         "held shut for a test": status.held_shut,
     }
     yield from (("Mode", mode) for mode, on in modes.items() if on)
-    for what, seconds in (("faces", status.face_pause), ("PINs", status.pin_pause)):
-        if seconds:
-            yield "Paused", f"{what}, for {math.ceil(seconds)} s more"
+    if status.roster_age is not None:
+        expired = ", so everyone is refused" if status.roster_expired else ""
+        yield "Office", f"last heard {status.roster_age:.0f} s ago{expired}"
+    for pause in status.pauses:
+        whose = "" if pause.person_id is None else f" of person {pause.person_id}"
+        yield "Paused", f"{pause.what}{whose}, for {math.ceil(pause.seconds)} s more"
+    for unknown in status.unknown_cards:
+        seen = time.strftime("%H:%M:%S", time.localtime(unknown.time))
+        yield "Card", f"{unknown.card} at {seen} was nobody's"
     yield from (("Alarm", text) for text in status.alarms.values())

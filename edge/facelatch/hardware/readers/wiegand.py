@@ -1,79 +1,110 @@
-"""Turns a Wiegand reader's pulses into cards and PINs."""
+"""A Wiegand reader: two lines, with a pulse on D0 for each 0 and on D1 for each 1."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from collections import deque
+from typing import NamedTuple
 
-from facelatch.store.credentials import LONGEST_PIN, card_name
+from facelatch.hardware.gpio import Inputs
+from facelatch.hardware.readers.formats import FrameDecoder
+from facelatch.hardware.readers.reader import Reading
+from facelatch.reasons import Reason
 
 #: Bits come at most 20 ms apart.
 FRAME_GAP = 0.04
-KEY_TIMEOUT = 10.0
-_LONGEST_FRAME = 34
-_STAR, _HASH = 10, 11
+#: More pulses than this without a gap are noise.
+LONGEST_FRAME = 128
+#: This many spikes or bad frames, in this many seconds, mean that a line is chattering.
+NOISE_COUNT, NOISE_SECONDS = 8, 10.0
+_CHATTER = "The reader's lines are chattering, so cards may be missed; check its wires and ground"
 
 
-@dataclass(frozen=True, repr=False)
-class Reading:
-    kind: Literal["card", "pin", "bad"]
-    #: "FACILITY:NUMBER" in decimal, or the PIN's digits.
-    value: str
+class Pulse(NamedTuple):
+    #: The kernel's count of edges. It may queue those of two lines out of order.
+    number: int
     time: float
+    bit: int
 
 
-class Wiegand:
-    """Reads 26- and 34-bit cards, and keypads that send 4 or 8 bits a key."""
+class PulseDecoder:
+    """Groups pulses into frames. While a line chatters, its bad frames are not reported."""
 
-    def __init__(self) -> None:
-        self._bits = ""
-        self._last_pulse = -math.inf
+    def __init__(self, pin_bits: int | None = None) -> None:
+        self.chattering = False
+        self._frames = FrameDecoder(pin_bits)
+        self._pulses: list[Pulse] = []
+        self._last_time = -math.inf
         self._last_number = 0
-        self._damaged = False
-        self._digits = ""
-        self._last_key = -math.inf
+        self._noise: deque[float] = deque(maxlen=NOISE_COUNT)
 
     @property
     def deadline(self) -> float:
         """When to call `settle`."""
-        return self._last_pulse + FRAME_GAP if self._bits else math.inf
+        if self._pulses:
+            return self._last_time + FRAME_GAP
+        return self._noise[-1] + NOISE_SECONDS if self.chattering else math.inf
 
-    def pulse(self, bit: int, time: float, number: int) -> Reading | None:
-        """Take one edge, with the kernel's time and count. Returns the frame before, if over."""
-        reading = self.settle(time)
-        self._damaged |= number != self._last_number + 1
-        self._bits = (self._bits + str(bit))[: _LONGEST_FRAME + 1]
-        self._last_pulse, self._last_number = time, number
+    def pulse(self, pulse: Pulse) -> Reading | None:
+        """Take one edge. Returns the frame before it, if that is over."""
+        reading = self.settle(pulse.time)
+        self._pulses.append(pulse)
+        self._last_time = max(self._last_time, pulse.time)
+        if len(self._pulses) > LONGEST_FRAME:
+            # One pulse stays, so that the rest of the burst has a gap and cannot pass as a card.
+            del self._pulses[1:]
+            self._noise.append(pulse.time)
+            self.chattering = True
         return reading
 
     def settle(self, now: float) -> Reading | None:
-        if now < self.deadline:
+        if self.chattering and now >= self._noise[-1] + NOISE_SECONDS:
+            self.chattering = False
+        if not self._pulses or now < self._last_time + FRAME_GAP:
             return None
-        bits, damaged = self._bits, self._damaged
-        self._bits, self._damaged = "", False
-        if len(bits) < 4 and not damaged:  # A spike, such as the lock's own coil makes.
-            return None
-        if not damaged and (key := _key(bits)) is not None:
-            return self._press(key)
-        self._digits = ""
-        card = None if damaged else _card(bits)
-        return Reading("card" if card else "bad", card or "", self._last_pulse)
-
-    def _press(self, key: int) -> Reading | None:
-        typed = self._digits if self._last_pulse - self._last_key < KEY_TIMEOUT else ""
-        self._last_key = self._last_pulse
-        # One digit too many is kept, so that a PIN with extra digits after it is a wrong one.
-        self._digits = "" if key in (_STAR, _HASH) else f"{typed}{key}"[: LONGEST_PIN + 1]
-        return Reading("pin", typed, self._last_pulse) if key == _HASH and typed else None
-
-
-def _key(bits: str) -> int | None:
-    key = int(bits[-4:], 2)
-    whole = len(bits) == 4 or (len(bits) == 8 and int(bits[:4], 2) == key ^ 0b1111)
-    return key if whole and key <= _HASH else None
+        pulses, self._pulses = sorted(self._pulses), []
+        whole = pulses[-1].number - self._last_number == len(pulses)
+        self._last_number = pulses[-1].number
+        if whole and len(pulses) < 4:  # A spike, such as the lock's own coil makes.
+            reading = None
+        else:
+            bits, time = "".join(str(pulse.bit) for pulse in pulses), self._last_time
+            frames = self._frames
+            reading = frames.frame(bits, time) if whole else frames.damaged(len(bits), time)
+            if reading is None or reading.value:
+                return reading
+        self._noise.append(self._last_time)
+        if len(self._noise) == NOISE_COUNT and self._noise[-1] - self._noise[0] < NOISE_SECONDS:
+            self.chattering = True
+        return None if self.chattering else reading
 
 
-def _card(bits: str) -> str | None:
-    half = len(bits) // 2
-    if len(bits) not in (26, 34) or bits[:half].count("1") % 2 or not bits[half:].count("1") % 2:
-        return None
-    return card_name(int(bits[1:-1], 2))
+class WiegandReader:
+    def __init__(self, d0: int, d1: int, pin_bits: int | None) -> None:
+        # One request for both lines numbers their edges together.
+        self._lines = Inputs({"wiegand_d0": d0, "wiegand_d1": d1}, falling_only=True)
+        self._d1 = d1
+        self._decoder = PulseDecoder(pin_bits)
+
+    def fileno(self) -> int:
+        return self._lines.fileno()
+
+    @property
+    def deadline(self) -> float:
+        return self._decoder.deadline
+
+    @property
+    def faults(self) -> dict[Reason, str]:
+        return {Reason.READER_FAULT: _CHATTER} if self._decoder.chattering else {}
+
+    def read(self, now: float) -> list[Reading]:
+        pulses = sorted(
+            Pulse(edge.global_seqno, edge.timestamp_ns / 1e9, int(edge.line_offset == self._d1))
+            for edge in self._lines.edges()
+        )
+        readings = [*map(self._decoder.pulse, pulses), self._decoder.settle(now)]
+        return [reading for reading in readings if reading]
+
+    def show(self, lit: set[str]) -> None:
+        """Wiegand carries nothing to the reader; its LED and beeper have wires of their own."""
+
+    def close(self) -> None:
+        self._lines.close()

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from facelatch.core.rights import Window, barred, within
 from facelatch.store.hours import parse_hours
-from tests.facelatch.door.bench import ADA, MONDAY_NOON
+from tests.facelatch.core.rig import ADA, MONDAY_NOON
 
+MONDAY = date(2027, 1, 4)
 PARIS = ZoneInfo("Europe/Paris")
 
 
@@ -55,10 +56,23 @@ def test_a_window_covers_exactly_its_minutes_of_the_week(day, start, length, min
         ({"valid_from": MONDAY_NOON}, None, "clock_untrusted"),
         ({"valid_from": MONDAY_NOON + 1}, "pass_not_started", "clock_untrusted"),
         ({"hours": parse_hours("daily 00:00-24:00")}, None, "clock_untrusted"),
-        ({"hours": ()}, "outside_schedule", "clock_untrusted"),
+        ({"hours": ()}, "no_access", "no_access"),
+        ({"hours": (), "dated_hours": {MONDAY: (Window(0, 0, 1440),)}}, None, "clock_untrusted"),
+        ({"uses_left": 0}, "pass_used_up", "pass_used_up"),
+        ({"uses_left": 1}, None, None),
     ],
 )
 def test_timed_access_waits_for_a_trusted_clock_and_residents_do_not(access, trusted, untrusted):
     person = replace(ADA, **access)
     assert barred(person, MONDAY_NOON, True, PARIS) == trusted
     assert barred(person, MONDAY_NOON, False, PARIS) == untrusted
+
+
+@pytest.mark.parametrize(
+    ("local", "allowed"),
+    [("04 01:00", True), ("04 10:00", True), ("04 23:00", False), ("05 01:00", False)],
+)
+def test_an_exception_replaces_the_windows_that_start_on_its_date(local, allowed):
+    dated = {MONDAY: parse_hours("Mon 09:00-12:00")}
+    moment = datetime.fromisoformat(f"2027-01-{local}")
+    assert within(parse_hours("daily 22:00-02:00"), moment, dated) == allowed

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from facelatch.door.clock import Clock, clock_is_set
+from facelatch.core.rules import Clock
+from facelatch.door.clock import clock_is_set, clock_lost_power
 from facelatch.door.loop import Loop
 from facelatch.door.options import Options
 from facelatch.errors import FacelatchError
@@ -16,7 +17,7 @@ from facelatch.settings.file import keep_last_good
 POLL_SECONDS = 0.25
 
 
-class Watcher:
+class SettingsWatcher:
     """`on_settings` runs in the loop, with the new settings or with what is wrong with them."""
 
     def __init__(
@@ -34,7 +35,7 @@ class Watcher:
         self._on_settings = on_settings
         self._loaded: object = None
         self._closed = threading.Event()
-        clock.is_set = clock_is_set()
+        clock.is_set, clock.lost_power = clock_is_set(), clock_lost_power()
         threading.Thread(target=self._watch, name="watcher", daemon=True).start()
 
     def reload(self) -> None:
@@ -47,6 +48,7 @@ class Watcher:
         stamp = self._stamp()
         while not self._closed.wait(POLL_SECONDS):
             self._clock.is_set = self._clock.is_set or clock_is_set()
+            self._clock.lost_power = self._clock.lost_power and clock_lost_power()
             time.tzset()  # Else a change of the system's zone would wait for a restart.
             before, stamp = stamp, self._stamp()
             # An editor may be half-way through saving, and half a file can be a laxer one.
