@@ -8,9 +8,9 @@ from contextlib import suppress
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from facelatch.admin.feed import following, status_of
 from facelatch.core.events import Event
 from facelatch.door.client import DoorClient
+from facelatch.door.feed import following, status_of
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
 from facelatch.mqtt.broker import BrokerError, connected

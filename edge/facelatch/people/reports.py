@@ -67,6 +67,10 @@ class Reports:
         """How many were let in and refused on each day up to today."""
         return self.store.log.daily_counts(days, zone)
 
+    def log_doors(self) -> list[str]:
+        """At a site's office, the doors that have entries in the log."""
+        return self.store.log.doors()
+
     def verify_log(self, mark: str | None = None) -> LogCheck:
         """Check for tampering. An earlier check's `mark` also shows a log that was rolled back."""
         return self.store.log.verify(mark)

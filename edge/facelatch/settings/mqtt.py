@@ -29,8 +29,8 @@ class MqttSettings(Section):
     discovery_prefix: str = Field("homeassistant", description="As set in Home Assistant.")
     remote_unlock: bool = Field(
         False,
-        description="Let Home Assistant unlock the door. So can anyone else whom the broker lets "
-        "use the door's topics.",
+        description="Let Home Assistant unlock the door, and start or end a lockdown. So can "
+        "anyone else whom the broker lets use the door's topics.",
     )
 
     @field_validator("host")

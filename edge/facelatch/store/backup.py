@@ -13,7 +13,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import islice
 
 from facelatch.store import Store
 from facelatch.store.backup_file import check_passphrase, pack, seal
@@ -37,7 +37,7 @@ def _frames(store: Store, actor: str) -> Iterator[list[bytes]]:
     with store.snapshot():
         installed = store.faces.installed()
         manifest = write_manifest(store)
-        [newest_entry] = store.log.search(limit=1)
+        newest_entry = store.log.newest()
     yield [b"manifest", json.dumps(manifest).encode()]
     if store.home.settings.exists():
         yield [b"settings", store.home.settings.read_bytes()]
@@ -52,6 +52,6 @@ def _frames(store: Store, actor: str) -> Iterator[list[bytes]]:
                 looks = store.faces.looks(person)
         if looks:
             yield [b"looks", uid.encode(), *(part for look in looks for part in look)]
-    entries = takewhile(lambda entry: entry.id <= newest_entry.id, store.log.entries())
-    while batch := [entry[1:7] for entry in islice(entries, _LOG_BATCH)]:
+    entries = store.log.rows(through=newest_entry)
+    while batch := list(islice(entries, _LOG_BATCH)):
         yield [b"log", zlib.compress(json.dumps(batch).encode(), 1)]

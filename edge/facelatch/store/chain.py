@@ -1,6 +1,7 @@
 """What makes the log tamper-evident: each entry's digest is keyed and covers the one before.
 
-Both ends of the chain are sealed too, so that entries cannot be cut from either unnoticed.
+Both ends of the chain are sealed too, so that entries cannot be cut from either unnoticed. Where
+entries have expired from the middle, the entry after them holds a seal that spans the gap.
 """
 
 import hashlib
@@ -9,13 +10,18 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from itertools import islice
+from typing import Any, Literal, NamedTuple
 
 from facelatch.store.database import Database
 from facelatch.store.keys import KeyLost, Keys
 from facelatch.store.records import Records
 
-COLUMNS = "id, time, event, reason, person, actor, detail"
+#: What an entry holds besides its id. The last two are set if it came from a site's door.
+CONTENT = "time, event, reason, person, actor, detail, door, door_entry"
+_STORED = f"SELECT id, {CONTENT}, gap_seal, digest FROM log"
+_INSERT = f"INSERT INTO log (id, {CONTENT}, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_BATCH = 5000
 _DIGEST_BYTES = 16
 _encode = json.JSONEncoder(separators=(",", ":"), default=repr).encode
 
@@ -38,19 +44,21 @@ class Chain:
         self._writing_key()
 
     def extend(self, rows: Iterable[Sequence[object]]) -> None:
-        """Append entries, each given as `COLUMNS` without the id."""
+        """Append entries, each given as `CONTENT`."""
+        remaining = iter(rows)
         with self._database.writing() as connection:
             key = self._writing_key()
             last = self._database.value("SELECT coalesce(max(id), 0) FROM log")
             link = self._end(key, "end")
             if link is None or link.id < last:  # Go on, but so that the break stays visible.
                 link = Link(last, os.urandom(_DIGEST_BYTES))
-            linked = []
-            for row in rows:
-                values = (link.id + 1, *row)
-                link = Link(link.id + 1, _digest(key, link.digest, values))
-                linked.append((*values, link.digest))
-            connection.executemany("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?)", linked)
+            while batch := list(islice(remaining, _BATCH)):
+                linked = []
+                for row in batch:
+                    values = (link.id + 1, *row)
+                    link = Link(link.id + 1, _entry_digest(key, link.digest, values))
+                    linked.append((*values, link.digest))
+                connection.executemany(_INSERT, linked)
             self._seal(key, "end", link)
 
     def cut(self, through: int) -> int:
@@ -60,8 +68,43 @@ class Chain:
             self._seal(self._writing_key(), "start", Link(through, digest))
             return self._database.change("DELETE FROM log WHERE id <= ?", (through,))
 
-    def fault(self, through: int | None = None) -> str | None:
-        """How the log has been altered, if it has: all of it, or up to an id."""
+    def remove(self, ids: Sequence[int]) -> tuple[int, str | None]:
+        """Delete these entries, whose ids must rise, and seal the gaps that they leave.
+
+        Returns how many went, and how they or their neighbours had been altered, which no later
+        check could tell. The newest entry stays while any older one does.
+        """
+        with self._database.writing() as connection:
+            key, unwanted = self._writing_key(), set(ids)
+            newest, count = self._database.rows("SELECT max(id), count(*) FROM log")[0]
+            if len(unwanted) < count:
+                unwanted.discard(newest)
+            earlier = "SELECT id, digest FROM log WHERE id < ? ORDER BY id DESC LIMIT 1"
+            kept = next(map(Link._make, self._database.rows(earlier, (ids[0],))), None)
+            link = kept or self._end(key, "start") or Link(0, b"")
+            fault, gap_seals, gone = None, [], []
+            for row in connection.execute(f"{_STORED} WHERE id >= ? ORDER BY id", (ids[0],)):
+                fault = fault or _break_before(key, link, row)
+                before, link = link, Link(row[0], _as_bytes(row[-1]))
+                if link.id in unwanted:
+                    gone.append(link)
+                    continue
+                if kept and kept != before:
+                    spanned = _digest_before(before, row)
+                    gap_seals.append((_gap_seal(key, kept, link.id, spanned), link.id))
+                elif not kept and gone:
+                    self._seal(key, "start", before)
+                kept = link
+                if link.id > ids[-1]:
+                    break
+            if not kept:
+                self._seal(key, "start", link)
+            connection.executemany("UPDATE log SET gap_seal = ? WHERE id = ?", gap_seals)
+            connection.executemany("DELETE FROM log WHERE id = ?", (link[:1] for link in gone))
+        return len(gone), fault
+
+    def fault(self) -> str | None:
+        """How the log has been altered, if it has."""
         with self._database.reading() as connection:
             if not (name := self._own.get("log_key")):
                 used = self._database.value("SELECT count(*) FROM identities")
@@ -73,14 +116,11 @@ class Chain:
                 return "The log's key is missing"
             if (link := self._end(key, "start")) is None:
                 return "The seal at the log's start was altered"
-            query = f"SELECT {COLUMNS}, digest FROM log WHERE id <= coalesce(?, id) ORDER BY id"
-            for *values, digest in connection.execute(query, (through,)):
-                if values[0] != link.id + 1:
-                    return f"Entries before number {values[0]} are missing"
-                if digest != _digest(key, link.digest, values):
-                    return f"Entry {values[0]} was altered, or entries before it were removed"
-                link = Link(values[0], digest)
-            return None if through else self._fault_at_end(key, link)
+            for row in connection.execute(f"{_STORED} ORDER BY id"):
+                if fault := _break_before(key, link, row):
+                    return fault
+                link = Link(row[0], row[-1])
+            return self._fault_at_end(key, link)
 
     def seal_name(self, person: int, name: str) -> bytes:
         """Entries hold ids, not names, so which name goes with an id is sealed as well."""
@@ -121,6 +161,39 @@ class Chain:
             if hmac.compare_digest(seal, _digest(key, end.encode(), [number, digest]).hex()):
                 return Link(number, bytes.fromhex(digest))
         return None
+
+
+def _break_before(key: bytes, link: Link, row: Sequence[Any]) -> str | None:
+    """What is wrong, unless this stored row rightly comes next after `link`."""
+    *values, gap_seal, digest = row
+    number, before = values[0], _digest_before(link, row)
+    if number != link.id + 1 and gap_seal != _gap_seal(key, link, number, before):
+        return f"Entries before number {number} are missing"
+    if digest != _entry_digest(key, before, values):
+        return f"Entry {number} was altered, or entries before it were removed"
+    return None
+
+
+def _digest_before(link: Link, row: Sequence[Any]) -> bytes:
+    """The digest that this row's own covers: `link`'s, or the one kept in its gap seal."""
+    return _as_bytes(link.digest if row[0] == link.id + 1 else row[-2])[:_DIGEST_BYTES]
+
+
+def _gap_seal(key: bytes, kept: Link, number: int, last_gone: bytes) -> bytes:
+    """The digest of the last entry in a gap, then proof that facelatch made this very gap."""
+    proof = _digest(key, b"gap", (kept.id, _as_bytes(kept.digest).hex(), number, last_gone.hex()))
+    return last_gone + proof
+
+
+def _entry_digest(key: bytes, before: bytes, values: Sequence[object]) -> bytes:
+    # Format 1 had no door columns, and the digests of its entries must still hold.
+    own = values[-2] is None and values[-1] is None
+    return _digest(key, before, values[:-2] if own else values)
+
+
+def _as_bytes(stored: object) -> bytes:
+    """Whoever alters the file can put any type in any column."""
+    return stored if isinstance(stored, bytes) else b""
 
 
 def _digest(key: bytes, before: bytes, values: Sequence[object]) -> bytes:

@@ -5,84 +5,47 @@ the log without breaking its chain.
 """
 
 import heapq
+import itertools
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from facelatch.reasons import Reason
-from facelatch.store.chain import COLUMNS, Chain
+from facelatch.store.chain import CONTENT, Chain
 from facelatch.store.database import Database
 from facelatch.store.keys import Keys
-from facelatch.store.names import folded, printable
+from facelatch.store.log_entry import DoorEntry, Entry, Loggable
+from facelatch.store.log_expiry import DAY_SECONDS, too_many, too_old
+from facelatch.store.log_filter import (
+    EVERYTHING,
+    LARGEST_ID,
+    REMOVED_PERSON,
+    LogFilter,
+    condition_of,
+)
+from facelatch.store.names import printable
+from facelatch.store.office import OfficeRecord
+
+__all__ = ["EVERYTHING", "DayCount", "DoorEntry", "Entry", "Log", "LogCheck", "LogFilter"]
 
 #: However short a time they span, no more entries than this are kept.
 MOST_ENTRIES = 500_000
 LONGEST_TEXT = 500
-DAY_SECONDS = 86_400
 
 _BATCH = 5000
-_REASON_TEXTS = {reason.value: reason.text for reason in Reason}
-_NAME = "coalesce((SELECT name FROM people WHERE id = person), 'Removed person ' || person)"
-
-
-class Loggable(Protocol):
-    """What `append` takes. The door's `Event` is one."""
-
-    @property
-    def time(self) -> float: ...
-    @property
-    def event(self) -> str: ...
-    @property
-    def reason(self) -> str: ...
-    @property
-    def person_id(self) -> int | None: ...
-    @property
-    def actor(self) -> str | None: ...
-    @property
-    def detail(self) -> str | None: ...
-
-
-class Entry(NamedTuple):
-    id: int
-    time: float
-    event: str
-    #: A `Reason` code.
-    reason: str
-    person_id: int | None = None
-    actor: str | None = None
-    detail: str | None = None
-    #: Their present name, or "Removed person 12".
-    person: str | None = None
-
-    @property
-    def text(self) -> str:
-        """The reason in plain words."""
-        if self.reason == Reason.ADMIN_ACTION:
-            return self.event.replace("_", " ").capitalize().replace("Pin ", "PIN ")
-        return _REASON_TEXTS.get(self.reason, self.reason)
-
-
-@dataclass(frozen=True)
-class LogFilter:
-    """Entries must pass every part that is given."""
-
-    #: Found in the name, the event, the reason's words, the actor or the detail.
-    text: str = ""
-    person_id: int | None = None
-    events: Sequence[str] = ()
-    reasons: Sequence[str] = ()
-    since: float | None = None
-    until: float | None = None
-
-
-EVERYTHING = LogFilter()
+_LAST_TIME = 2**37  # Within the years that `datetime` can show.
+_NAME = f"coalesce((SELECT name FROM people WHERE id = person), '{REMOVED_PERSON}' || person)"
+# This home's own entries are stored with no door, since its name in a site can change.
+_ENTRY = f"""
+    SELECT id, time, event, reason, person, actor, detail, {_NAME}, door FROM (
+        SELECT id, time, event, reason, person, actor, detail, coalesce(door, ?) AS door FROM log
+    )
+"""
 
 
 class DayCount(NamedTuple):
     day: date
-    #: Including those that a dry run only logged.
     unlocked: int
     denied: int
 
@@ -98,14 +61,12 @@ class LogCheck(NamedTuple):
 class Log:
     def __init__(self, database: Database, keys: Keys) -> None:
         self._database = database
+        self._office = OfficeRecord(database)
         self.chain = Chain(database, keys)
 
     def append(self, entries: Iterable[Loggable]) -> None:
         """Save all of them or none. Raises `StoreError` or `OSError` if the disk will not."""
-        self.chain.extend(
-            (float(e.time), e.event, str(e.reason), e.person_id, _text(e.actor), _text(e.detail))
-            for e in entries
-        )
+        self.chain.extend((*_content(entry, entry.person_id), None, None) for entry in entries)
 
     def record(
         self, event: str, actor: str, person_id: int | None = None, detail: str | None = None
@@ -113,17 +74,78 @@ class Log:
         """Log an admin's action. Keep people's names and secrets out of `detail`."""
         self.append([Entry(0, time.time(), event, Reason.ADMIN_ACTION, person_id, actor, detail)])
 
-    def merge(self, rows: Iterable[Sequence[Any]], fault: str | None) -> None:
-        """Weave in another home's entries, each as `Chain.extend` takes it, and seal all anew."""
+    def newest(self) -> int:
+        """The id of the newest entry, or 0. It is cheap enough to poll."""
+        return int(self._database.value("SELECT coalesce(max(id), 0) FROM log"))
+
+    def outgoing(self, after: int, limit: int = 500) -> list[DoorEntry]:
+        """This home's own entries after an id, oldest first, for a site's office."""
+        uid = "(SELECT uid FROM identities WHERE id = person)"
+        query = f"""
+            SELECT id, time, event, reason, {uid}, actor, detail FROM log
+            WHERE id > ? AND door IS NULL ORDER BY id LIMIT ?
+        """
+        return list(map(DoorEntry._make, self._database.rows(query, (after, limit))))
+
+    def append_from(self, door: str, entries: Iterable[DoorEntry]) -> int:
+        """Save those of a door's entries that are not here yet, and return how many they were.
+
+        Raises `ValueError`, and saves none, if one is malformed.
+        """
+        # With the time, since a door that has lost its database counts from 1 again.
+        sent = {(entry.id, entry.time): entry for entry in map(_well_formed, entries)}
+        known = "SELECT 1 FROM log WHERE door = ? AND door_entry = ? AND time = ?"
+        person = "SELECT id FROM identities WHERE uid = ?"
         with self._database.writing():
-            own = self._database.rows(f"SELECT {COLUMNS} FROM log ORDER BY id")
-            known = {row[1:4] for row in own}
-            if not (missing := [row for row in rows if tuple(row[:3]) not in known]):
+            rows = [
+                (*_content(e, self._database.value(person, (e.person_uid,))), door, e.id)
+                for e in sent.values()
+                if not self._database.value(known, (door, e.id, e.time))
+            ]
+            if rows:
+                self.chain.extend(rows)
+        return len(rows)
+
+    def doors(self) -> list[str]:
+        """The names of the doors that have entries here; none unless other doors have sent some."""
+        names: list[str] = []
+        query = "SELECT min(door) FROM log WHERE door IS NOT NULL AND door > ?"
+        while name := self._database.value(query, (names[-1] if names else "",)):
+            names.append(name)
+        own_name = self._office.get().door
+        return sorted({*names, own_name}) if names and own_name else names
+
+    def rows(self, through: int = LARGEST_ID) -> Iterator[Sequence[Any]]:
+        """Each entry's `CONTENT`, oldest first, as a backup holds it and `merge` takes it."""
+        query = f"SELECT id, {CONTENT} FROM log WHERE id > ? AND id <= ? ORDER BY id LIMIT {_BATCH}"
+        after = 0
+        while batch := self._database.rows(query, (after, through)):
+            yield from (row[1:] for row in batch)
+            after = batch[-1][0]
+
+    def merge(self, rows: Iterable[Sequence[Any]], fault: str | None) -> None:
+        """Weave in another home's `rows` by their times, and seal all anew.
+
+        `fault` is how that log had been altered. Rows of format 1 lack the two door columns.
+        """
+        known = """
+            SELECT 1 FROM log INDEXED BY log_by_event
+            WHERE time = ? AND event = ? AND reason = ? AND id <= ?
+        """
+        with self._database.writing() as connection:
+            last = self.newest()
+            missing = (
+                (*row, None, None)[:8]
+                for row in rows
+                if not connection.execute(known, (*row[:3], last)).fetchone()
+            )
+            if (first := next(missing, None)) is None:
                 return
             fault = fault or self.chain.fault()
-            if own:
-                self.chain.cut(own[-1][0])
-            self.chain.extend(heapq.merge(missing, (row[1:] for row in own), key=lambda r: r[0]))
+            woven = heapq.merge(itertools.chain([first], missing), self.rows(last), key=_time)
+            self.chain.extend(woven)
+            if last:
+                self.chain.cut(last)
             if fault:  # Sealing anew must not hide it.
                 self.record("log_was_altered", "facelatch", detail=fault)
 
@@ -131,7 +153,7 @@ class Log:
         self, wanted: LogFilter = EVERYTHING, limit: int = 50, before: int | None = None
     ) -> list[Entry]:
         """Newest first. For the next page, give the last entry's id as `before`."""
-        return self._select(wanted, "id < ? ORDER BY id DESC", before or 2**62, limit)
+        return self._select(wanted, "id < ? ORDER BY id DESC", before or LARGEST_ID, limit)
 
     def entries(self, wanted: LogFilter = EVERYTHING, after: int = 0) -> Iterator[Entry]:
         """Oldest first, read a batch at a time."""
@@ -153,9 +175,7 @@ class Log:
 
         with self._database.reading():
             return [
-                DayCount(
-                    day, count("unlocked", day) + count("would_unlock", day), count("denied", day)
-                )
+                DayCount(day, count("unlocked", day), count("denied", day))
                 for day in (today - timedelta(back) for back in reversed(range(days)))
             ]
 
@@ -164,16 +184,10 @@ class Log:
 
         Give None while the clock cannot be trusted. Writes nothing unless something is due.
         """
-        cutoff = float("-inf") if days is None else (now or time.time()) - days * DAY_SECONDS
-        if not self._last_due(cutoff):
-            return 0
-        with self._database.writing():
-            if not (through := self._last_due(cutoff)):
-                return 0
-            # Else backdating an entry would get the evidence of that deleted with it.
-            if fault := self.chain.fault(through):
-                self.record("log_was_altered", "facelatch", detail=fault)
-            return self.chain.cut(through)
+        now, deleted = now or time.time(), 0
+        if days is not None:
+            deleted = self._remove(too_old(self._database, now - days * DAY_SECONDS, now))
+        return deleted + self._remove(too_many(self._database, MOST_ENTRIES))
 
     def verify(self, mark: str | None = None) -> LogCheck:
         """Check every entry, and that the one which an earlier check's `mark` names is there."""
@@ -189,51 +203,45 @@ class Log:
             count = self._database.value("SELECT count(*) FROM log")
             return LogCheck(count, fault, self._database.value(marks + "ORDER BY id DESC LIMIT 1"))
 
-    def _last_due(self, cutoff: float) -> int | None:
-        last: int | None = self._database.value(
-            "WITH newest AS (SELECT max(id) AS id FROM log) "
-            "SELECT max(id) FROM log WHERE id <= max((SELECT id FROM newest) - ?, coalesce("
-            "(SELECT id - 1 FROM log WHERE time >= ? ORDER BY id LIMIT 1), "
-            "(SELECT id FROM newest)))",
-            (MOST_ENTRIES, cutoff),
-        )
-        return last
+    def _remove(self, ids: Sequence[int]) -> int:
+        """A batch at a time, so that a revocation never waits long for its turn to write."""
+        deleted, first_fault = 0, None
+        for start in range(0, len(ids), _BATCH):
+            with self._database.writing():
+                count, fault = self.chain.remove(ids[start : start + _BATCH])
+                # Else backdating an entry would get the evidence of that deleted with it.
+                if fault and not first_fault:
+                    self.record("log_was_altered", "facelatch", detail=(first_fault := fault))
+            deleted += count
+        return deleted
 
     def _select(self, wanted: LogFilter, page: str, start: int, limit: int) -> list[Entry]:
-        conditions, values = _conditions(wanted)
-        query = f"SELECT {COLUMNS}, {_NAME} FROM log WHERE {' AND '.join([*conditions, page])}"
-        bounds = (min(max(number, 0), 2**62) for number in (start, limit))
-        rows = self._database.rows(f"{query} LIMIT ?", [*values, *bounds])
-        return list(map(Entry._make, rows))
+        bounds = [min(max(number, 0), LARGEST_ID) for number in (start, limit)]
+        with self._database.reading() as connection:
+            own_name = self._office.get().door
+            condition, values = condition_of(wanted, connection)
+            query = f"{_ENTRY} WHERE {condition} AND {page} LIMIT ?"
+            return list(map(Entry._make, connection.execute(query, [own_name, *values, *bounds])))
 
 
-def _conditions(wanted: LogFilter) -> tuple[list[str], list[object]]:
-    person = wanted.person_id and min(max(wanted.person_id, 0), 2**62)
-    simple = {"person = ?": person, "time >= ?": wanted.since, "time < ?": wanted.until}
-    conditions = [condition for condition, value in simple.items() if value is not None]
-    values: list[object] = [value for value in simple.values() if value is not None]
-    # The plus keeps SQLite reading in order of id, and so able to stop at a page's end.
-    for column, choices in (("+event", wanted.events), ("reason", wanted.reasons)):
-        if choices:
-            conditions.append(_among(column, choices))
-            values += map(printable, choices)
-    if text := folded(wanted.text):
-        reasons = [
-            code for code, words in _REASON_TEXTS.items() if text in f"{code} {words}".lower()
-        ]
-        conditions.append(
-            f"(+person IN (SELECT id FROM people WHERE instr(folded, ?)) OR instr(event, ?) OR "
-            f"actor LIKE ? ESCAPE '!' OR detail LIKE ? ESCAPE '!' OR {_among('reason', reasons)})"
-        )
-        typed = _text(wanted.text.strip()) or ""
-        pattern = f"%{typed.replace('!', '!!').replace('%', '!%').replace('_', '!_')}%"
-        values += [text, text.replace(" ", "_"), pattern, pattern, *reasons]
-    return conditions, values
+def _content(entry: Loggable | DoorEntry, person: int | None) -> tuple[object, ...]:
+    event, reason, actor, detail = (
+        text and printable(text[:LONGEST_TEXT])
+        for text in (entry.event, str(entry.reason), entry.actor, entry.detail)
+    )
+    return float(entry.time), event, reason, person, actor, detail
 
 
-def _among(column: str, choices: Sequence[str]) -> str:
-    return f"{column} IN ({', '.join('?' * len(choices))})"
+def _well_formed(entry: DoorEntry) -> DoorEntry:
+    match tuple(entry):
+        case (int(number), int() | float(), str(), str(), uid, actor, detail) if (
+            0 < number < LARGEST_ID
+            and 0 <= entry.time < _LAST_TIME
+            and all(isinstance(text, str | None) for text in (uid, actor, detail))
+        ):
+            return entry._replace(person_uid=uid and printable(uid))
+    raise ValueError("A door sent a malformed log entry")
 
 
-def _text(text: str | None) -> str | None:
-    return text and printable(text[:LONGEST_TEXT])
+def _time(row: Sequence[Any]) -> float:
+    return float(row[0])

@@ -157,6 +157,11 @@ CREATE INDEX pins_by_salt ON pins (salt);
 ALTER TABLE faces ADD COLUMN enrolled INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE looks ADD COLUMN learnt REAL;
 
+ALTER TABLE log ADD COLUMN door TEXT;
+ALTER TABLE log ADD COLUMN door_entry INTEGER;
+ALTER TABLE log ADD COLUMN gap_seal BLOB;
+CREATE UNIQUE INDEX log_by_door ON log (door, door_entry, time) WHERE door IS NOT NULL;
+
 CREATE TABLE journal (
     subject TEXT NOT NULL, field TEXT NOT NULL, value TEXT NOT NULL, revoked INTEGER NOT NULL,
     stamp INTEGER NOT NULL, PRIMARY KEY (subject, field)

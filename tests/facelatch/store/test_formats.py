@@ -26,7 +26,7 @@ def assert_whole(api):
     assert store.faces.looks(2) == [(b"crop 1", b"template 1"), (b"crop 2", b"template 2")]
     assert list(store.people.removed().values()) == [1]
     [entry] = api.log(LogFilter(events=["unlocked"]))
-    assert entry[1:] == (1.8e9 + 0.25, "unlocked", "match", 2, None, "é", "Zoë")
+    assert entry[1:8] == (1.8e9 + 0.25, "unlocked", "match", 2, None, "é", "Zoë")
     assert store.log.verify().fault is None
 
 

@@ -9,6 +9,7 @@ from facelatch.admin.log_lines import log_line
 from facelatch.admin.rendering import render
 from facelatch.admin.routes.log import LogPage
 from facelatch.admin.state import Shared
+from facelatch.api import Facelatch, NotFound
 
 router = APIRouter()
 
@@ -23,8 +24,16 @@ def log_page(request: Request, shared: Shared, query: Annotated[LogPage, Query()
         "log",
         query=query,
         filters=query.model_dump(exclude_defaults=True, exclude={"before", "limit"}),
-        person=query.person and shared.api.store.people.find(query.person),
-        days=shared.api.store.log.daily_counts(14, zone),
-        lines=[log_line(entry, zone) for entry in shown],
+        person=query.person and _name_of(shared.api, query.person),
+        doors=[(name, name) for name in shared.api.log_doors()],
+        days=shared.api.log_counts(14, zone),
+        lines=[(entry.id, *log_line(entry, zone)) for entry in shown],
         older=shown[-1].id if len(entries) > len(shown) else None,
     )
+
+
+def _name_of(api: Facelatch, person: int) -> str:
+    try:
+        return api.person(person).name
+    except NotFound:
+        return f"Removed person {person}"

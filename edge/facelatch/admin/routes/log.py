@@ -8,25 +8,20 @@ from pydantic import BaseModel, Field
 from starlette.responses import StreamingResponse
 
 from facelatch.admin.routes.forms import LARGEST_ID, Body, Text, download
-from facelatch.admin.site import Here
+from facelatch.admin.state import Shared
 from facelatch.api import LogFilter
-from facelatch.reasons import Reason
+from facelatch.store.log_filter import KINDS, Kind
 from facelatch.store.moments import parse_moment
 
-#: The events of each kind. Admins' changes have many, and are known by their reason instead.
-KINDS = {
-    "entries": ("unlocked", "would_unlock"),
-    "refusals": ("denied",),
-    "alarms": ("alarm", "alarm_cleared", "lockdown_started", "lockdown_ended", "log_gap"),
-    "changes": (),
-}
+__all__ = ["KINDS", "Happening", "LogPage", "router"]
 
 router = APIRouter(tags=["log"], prefix="/log")
 
 
 class LogQuery(Body):
     search: Text = ""
-    kind: Literal["", "entries", "refusals", "alarms", "changes"] = ""
+    kind: Kind | Literal[""] = ""
+    door: Text = Field("", description="At a site's office, the name of one door.")
     person: int | None = Field(None, ge=1, le=LARGEST_ID)
     since: Text = Field("", description="A date or a time in ISO 8601, by the door's clock.")
     until: Text = Field("", description="The same. A date includes the whole of that day.")
@@ -35,8 +30,8 @@ class LogQuery(Body):
         return LogFilter(
             text=self.search,
             person_id=self.person,
-            events=KINDS.get(self.kind, ()),
-            reasons=[Reason.ADMIN_ACTION] if self.kind == "changes" else (),
+            kind=self.kind or None,
+            door=self.door or None,
             since=parse_moment(self.since, zone, past=True) if self.since else None,
             until=parse_moment(self.until, zone, end=True, past=True) if self.until else None,
         )
@@ -60,6 +55,7 @@ class Happening(BaseModel):
 
 class LogEntry(Happening):
     id: int
+    door: str | None = Field(description="At a site, the door's name.")
 
 
 class Day(BaseModel):
@@ -74,25 +70,25 @@ class Checked(BaseModel):
 
 
 @router.get("")
-def search_log(site: Here, query: Annotated[LogPage, Query()]) -> list[LogEntry]:
+def search_log(shared: Shared, query: Annotated[LogPage, Query()]) -> list[LogEntry]:
     """Newest first."""
-    entries = site.api.log(query.wanted(site.zone()), query.limit, query.before)
+    entries = shared.api.log(query.wanted(shared.zone()), query.limit, query.before)
     return [LogEntry(**entry._asdict(), explanation=entry.text) for entry in entries]
 
 
 @router.get("/days")
-def count_by_day(site: Here, days: Annotated[int, Query(ge=1, le=366)] = 14) -> list[Day]:
-    return [Day(**day._asdict()) for day in site.api.store.log.daily_counts(days, site.zone())]
+def count_by_day(shared: Shared, days: Annotated[int, Query(ge=1, le=366)] = 14) -> list[Day]:
+    return [Day(**day._asdict()) for day in shared.api.log_counts(days, shared.zone())]
 
 
 @router.get("/csv", response_class=StreamingResponse)
-def export_log(site: Here, query: Annotated[LogQuery, Query()]) -> StreamingResponse:
-    return download(site.api.log_csv(query.wanted(site.zone())), "log", "csv", "text/csv")
+def export_log(shared: Shared, query: Annotated[LogQuery, Query()]) -> StreamingResponse:
+    return download(shared.api.log_csv(query.wanted(shared.zone())), "log", "csv", "text/csv")
 
 
 @router.get("/check")
-def check_log(site: Here) -> Checked:
+def check_log(shared: Shared) -> Checked:
     """Whether any entry has been changed or taken out. It reads them all."""
-    found = site.api.store.log.verify()
+    found = shared.api.verify_log()
     whole = f"No entry has been changed or taken out ({found.entries:,} checked)"
     return Checked(intact=not found.fault, message=found.fault or whole)

@@ -4,11 +4,12 @@ import tempfile
 from typing import Any
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from facelatch.admin.routes.forms import Body, Text
-from facelatch.admin.site import Actor, Here
+from facelatch.admin.routes.forms import Body, IfMatch, Text, check_version, version_of
+from facelatch.admin.state import Api
 from facelatch.mqtt.broker import BrokerError, check_broker
+from facelatch.mqtt.link_state import link_state
 from facelatch.settings import Settings, SettingsError, load_settings, update_settings
 from facelatch.settings.mqtt import MqttSettings
 
@@ -26,10 +27,23 @@ class Broker(Body):
     remote_unlock: bool = False
 
 
+class Link(BaseModel):
+    connected: bool
+    message: str
+
+
+@router.get("/mqtt")
+def get_link(api: Api) -> Link:
+    """Whether the bridge is connected to the broker now, and if not, why."""
+    state = link_state(api.home)
+    return Link(connected=state.connected, message=state.words)
+
+
 @router.put("/mqtt", status_code=204)
-def set_broker(broker: Broker, site: Here, actor: Actor) -> None:
+def set_broker(broker: Broker, api: Api, if_match: IfMatch = None) -> None:
     """Try the broker, and save these settings only if it accepts them."""
-    old = load_settings(site.home).mqtt
+    old = load_settings(api.home).mqtt
+    check_version(if_match, version_of(old))
     keys = broker.model_dump(exclude={"certificate"})
     keys |= {"host": broker.host.strip(), "password": broker.password or ""}
     new = _changed(old, keys)
@@ -41,24 +55,24 @@ def set_broker(broker: Broker, site: Here, actor: Actor) -> None:
     if broker.certificate:
         pem = broker.certificate.encode("ascii", errors="ignore")
         _check_with_certificate(new, pem)
-        site.home.write(site.home.broker_certificate, pem)
-        keys["ca_certificate"] = str(site.home.broker_certificate)
+        api.home.write(api.home.broker_certificate, pem)
+        keys["ca_certificate"] = str(api.home.broker_certificate)
     elif new != old.model_copy(update={"remote_unlock": False}):
         # Switching remote unlock off must not depend on the broker.
         check_broker(new)
-    update_settings(site.home, {"mqtt": keys})
+    update_settings(api.home, {"mqtt": keys})
     remote = "on" if broker.remote_unlock else "off"
-    site.record("mqtt_changed", actor, f"{new.host}, remote unlock {remote}")
+    api.record("mqtt_changed", f"{new.host}, remote unlock {remote}")
 
 
 @router.delete("/mqtt", status_code=204)
-def forget_broker(site: Here, actor: Actor) -> None:
+def forget_broker(api: Api) -> None:
     """Remove the door from Home Assistant, and leave the network."""
     # Emptied, since a key that goes back to its default stays in the file as a comment.
     emptied = dict.fromkeys(["host", "username", "password", "ca_certificate"], "")
-    update_settings(site.home, {"mqtt": {**emptied, "remote_unlock": False}})
-    site.home.broker_certificate.unlink(missing_ok=True)
-    site.record("mqtt_changed", actor, "disconnected")
+    update_settings(api.home, {"mqtt": {**emptied, "remote_unlock": False}})
+    api.home.broker_certificate.unlink(missing_ok=True)
+    api.record("mqtt_changed", "disconnected")
 
 
 def _changed(old: MqttSettings, keys: dict[str, Any]) -> MqttSettings:

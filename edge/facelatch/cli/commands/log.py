@@ -9,14 +9,17 @@ from facelatch.api import Entry, Facelatch, LogFilter
 from facelatch.cli.group import EXIT_REFUSED
 from facelatch.cli.options import pass_api
 from facelatch.cli.output import counted, json_line, json_option, note, say, table
+from facelatch.store.log_filter import KINDS, Kind
 from facelatch.store.moments import format_moment, iso_moment, parse_moment
 
 _SHOWN = 50
 
 
 @click.command("log")
-@click.option("--search", default="", metavar="TEXT", help="In names, events and reasons.")
+@click.option("--search", default="", metavar="TEXT", help='Words in the entries, or "entry 37".')
 @click.option("--person", metavar="NAME")
+@click.option("--kind", type=click.Choice(list(KINDS)))
+@click.option("--door", metavar="NAME", help="At a site's office, only this door's entries.")
 @click.option("--event", "events", multiple=True, metavar="CODE", help="Such as denied.")
 @click.option("--reason", "reasons", multiple=True, metavar="CODE", help="Such as too_dark.")
 @click.option("--since", metavar="WHEN", help="As in 2027-03-01, today or 12h.")
@@ -35,6 +38,8 @@ def command(
     api: Facelatch,
     search: str,
     person: str | None,
+    kind: Kind | None,
+    door: str | None,
     events: tuple[str, ...],
     reasons: tuple[str, ...],
     since: str | None,
@@ -59,11 +64,13 @@ def command(
         reasons,
         None if since is None else parse_moment(since, zone, past=True),
         None if until is None else parse_moment(until, zone, end=True, past=True),
+        kind,
+        door,
     )
     if not (as_csv or as_json):
         _show(api.log(wanted, (limit or _SHOWN) + 1), limit or _SHOWN, zone)
         return
-    entries = reversed(api.log(wanted, limit)) if limit else api.store.log.entries(wanted)
+    entries = reversed(api.log(wanted, limit)) if limit else api.log_entries(wanted)
     if as_csv:
         from facelatch.lists.spreadsheet import log_csv
 
@@ -76,15 +83,18 @@ def command(
 def _show(newest_first: list[Entry], limit: int, zone: tzinfo | None) -> None:
     rows = [
         (
-            format_moment(e.time, zone, seconds=True),
-            e.event,
-            e.person or "",
-            e.actor or "",
-            e.text + (f" ({e.detail})" if e.detail else ""),
+            str(entry.id),
+            format_moment(entry.time, zone, seconds=True),
+            entry.door or "",
+            entry.title,
+            entry.person or "",
+            entry.actor or "",
+            "; ".join(part for part in (entry.explained and entry.text, entry.detail) if part),
         )
-        for e in reversed(newest_first[:limit])
+        for entry in reversed(newest_first[:limit])
     ]
-    table(("Time", "Event", "Person", "By", "What happened"), rows, "There are no such entries")
+    header = ("Entry", "Time", "Door", "Event", "Person", "By", "Details")
+    table(header, rows, "There are no such entries")
     if len(newest_first) > limit:
         note(f"These are the latest {limit:,}; --limit shows more")
 
@@ -94,7 +104,7 @@ def _json_lines(entries: Iterable[Entry], zone: tzinfo | None) -> Iterable[str]:
 
 
 def _verify(api: Facelatch, mark: str | None, as_json: bool) -> None:
-    check = api.store.log.verify(mark)
+    check = api.verify_log(mark)
     if as_json:
         json_line(**check._asdict())
     elif check.fault:
