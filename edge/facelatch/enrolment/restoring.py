@@ -91,6 +91,6 @@ def _unset_here(present: Settings, old: dict[str, Any]) -> _Changes:
 def _stricter_entry(present: Settings, changes: _Changes) -> _Changes:
     if not (entry := changes["door"].get("entry")):
         return {}
-    now = ways_in(present.door.entry, None)
+    now = ways_in(present.ways(), None)
     is_stricter = all(any(way >= allowed for allowed in now) for way in ways_in(entry, None))
     return {"door": {"entry": entry}} if is_stricter else {}

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.reasons import Reason
+from facelatch.store.cards import parse_card
 from facelatch.store.database import Database, NotFound
 from facelatch.store.journal import HOME, Journal
 from facelatch.store.keys import KeyLost, Keys
@@ -23,31 +24,7 @@ SHORTEST_PIN, LONGEST_PIN, GENERATED_PIN = 6, 12, 8
 GUESSES_PER_HIT = 10_000
 PINS_LOST = "The salt of some PINs is missing or damaged; restore a backup, or set new PINs"
 
-__all__ = ["Credentials", "PinHashes", "card_name", "generate_pin", "parse_card", "parse_pin"]
-
-
-def card_name(data: int) -> str:
-    """A card as "facility:number", from the 24 or 32 data bits that a reader sends."""
-    return f"{data >> 16}:{data & 0xFFFF}"
-
-
-def parse_card(text: str) -> str:
-    """A card's name from what is printed on it: "123:45678", "123,45678" or "0008106606"."""
-    plain = unicodedata.normalize("NFKC", text).strip().lower()
-    data = 0
-    if re.fullmatch(r"[0-9]{1,3}[, ][0-9]{3}", plain):
-        raise FacelatchError(
-            f"Card {plain} could be one number or two; use a colon or no separator"
-        )
-    if pair := re.fullmatch(r"([0-9]{1,5}) ?[:,/ -] ?([0-9]{1,5})", plain):
-        data = int(pair[1]) << 16 | int(pair[2]) if int(pair[2]) <= 0xFFFF else 0
-    elif re.fullmatch(r"[0-9]{1,12}|0x[0-9a-f]{1,8}", plain):
-        data = int(plain, 16 if "x" in plain else 10)
-    if not 0 < data < 2**32:
-        raise FacelatchError(
-            f"{text[:40]!r} is not a card number; write it like 123:45678 or 0008106606"
-        )
-    return card_name(data)
+__all__ = ["Credentials", "PinHashes", "generate_pin", "parse_card", "parse_pin"]
 
 
 def parse_pin(text: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.reasons import Reason
-from facelatch.store.credentials import parse_card
+from facelatch.store.cards import parse_card
 from facelatch.store.database import NotFound
 from facelatch.store.grants import Grant, Grants, after_group_change
 from facelatch.store.names import clean_name, folded, not_found

@@ -41,7 +41,7 @@ class Person(Member):
     uid: str
     created: float
     #: Changes whenever anything about them does, so that a stale save can be refused.
-    version: int = field(default=0, compare=False)
+    version: int = 0
     #: Their number in a membership list. People who have different ones may share a name.
     member_id: str | None = None
     #: Whether they were given a pass, rather than enrolled.

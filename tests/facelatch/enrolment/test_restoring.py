@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import pytest
 
@@ -37,11 +38,15 @@ def backup(api):
     return io.BytesIO(b"".join(api.backup(PASSPHRASE)))
 
 
+def unversioned(api):
+    return [replace(person, version=0) for person in api.people()]
+
+
 def test_a_new_pi_gets_everything(old, new):
     file = backup(old)
     assert b"Staff" not in file.getvalue()
     assert new.restore(file, "nai\u0308ve horse battery staple ") == (["Ann", "Bob"], [])
-    assert new.people() == old.people()
+    assert unversioned(new) == unversioned(old)
     assert [group[:-1] for group in new.groups()] == [group[:-1] for group in old.groups()]
     assert new.store.credentials.pin_holder("482913") == new.person("Ann").id
     assert new.log()[1:] == old.log()
@@ -53,7 +58,7 @@ def test_faces_and_the_bundle_come_along(classic, new, photos):
     ann = classic.enrol("Ann", photos("s5", 1, 2)).person
     new.restore(backup(classic), PASSPHRASE)
     assert new.store.faces.looks(ann.id) == classic.store.faces.looks(ann.id)
-    assert new.verify(*photos("s5", 1)).person == ann
+    assert new.verify(*photos("s5", 1)).person.uid == ann.uid
 
 
 def test_templates_are_rebuilt_for_the_bundle_that_is_here(classic, new, door_bundle, photos):

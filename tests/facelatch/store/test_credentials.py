@@ -3,7 +3,8 @@ import pytest
 from facelatch.api import NotFound
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.store import pin_hashes
-from facelatch.store.credentials import card_name, parse_card, parse_pin
+from facelatch.store.cards import card_name, parse_card
+from facelatch.store.credentials import parse_pin
 
 
 @pytest.mark.parametrize(
@@ -13,7 +14,7 @@ def test_a_card_is_the_same_however_it_is_printed(typed):
     assert parse_card(typed) == card_name(0x7BB26E) == "123:45678"
 
 
-@pytest.mark.parametrize("typed", ["", "0", "1:65536", "8.1E+06", "123,456", str(2**32), "card"])
+@pytest.mark.parametrize("typed", ["", "0", f"1:{2**23}", "8.1E+06", "123,456", str(2**56), "card"])
 def test_unclear_cards_are_refused(typed):
     with pytest.raises(FacelatchError, match=r"[Cc]ard"):
         parse_card(typed)
