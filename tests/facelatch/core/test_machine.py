@@ -101,7 +101,9 @@ def test_a_forced_door_raises_an_alarm_until_it_is_shut(forced_alarm):
 
 def test_a_door_found_open_was_not_forced_but_can_be_held_open():
     rig = Rig()
+    assert rig.machine.door_open is None
     rig.machine.sense_door(True)
+    assert rig.machine.door_open
     rig.wait(59)
     assert not rig.events
     rig.wait(1)
