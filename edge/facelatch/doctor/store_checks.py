@@ -1,12 +1,12 @@
 """Checks of what the home holds: the bundle, the people and the log."""
 
 from facelatch.bundle import Bundle
-from facelatch.core.rights import ways_in
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
 from facelatch.doctor.libraries import run_models
 from facelatch.doctor.service import REINSTALL
 from facelatch.doctor.trial import TrialFailed, in_subprocess
 from facelatch.matching.calibration import Calibration
+from facelatch.people.standing import usable_ways
 from facelatch.settings.model import Settings
 from facelatch.store import Store
 from facelatch.store.person import Person
@@ -81,13 +81,6 @@ def _calibration(store: Store) -> Calibration | None:
 
 
 def _has_way_in(person: Person, settings: Settings, face_alone: bool) -> bool:
-    reader = settings.io.wiegand_d0 is not None
-    factors = {
-        "face": person.looks,
-        "card": reader and person.cards,
-        "pin": reader and person.has_pin,
-    }
-    held = {factor for factor, present in factors.items() if present}
-    if held == {"face"} and not face_alone:
-        return False
-    return any(way <= held for way in ways_in(settings.door.entry, person.entry))
+    has_reader = settings.io.wiegand_d0 is not None or bool(settings.reader.osdp_port)
+    ways = usable_ways(person, settings.ways())
+    return any(face_alone if way == "face" else has_reader for way in ways)
