@@ -22,32 +22,26 @@ from argon2.exceptions import VerificationError
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
 from facelatch.store.names import clean_name, folded
+from facelatch.store.versioning import migrate
 
-FORMAT_VERSION = 2
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 200
 SESSION_SECONDS = 30 * 86_400
 LINK_SECONDS = 300
 
-_SCHEMA = """
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS admins (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, folded TEXT NOT NULL UNIQUE,
-    password_hash TEXT NOT NULL
-);
-CREATE TABLE IF NOT EXISTS keys (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, kind TEXT NOT NULL,
-    admin INTEGER NOT NULL REFERENCES admins ON DELETE CASCADE, label TEXT NOT NULL,
-    created REAL NOT NULL
-);
-PRAGMA user_version = 1;
-COMMIT;
-"""
-_ROLES = """
-BEGIN IMMEDIATE;
-ALTER TABLE admins ADD COLUMN role TEXT NOT NULL DEFAULT 'admin';
-PRAGMA user_version = 2;
-COMMIT;
-"""
+_MIGRATIONS = (
+    (
+        """CREATE TABLE admins (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, folded TEXT NOT NULL UNIQUE,
+            password_hash TEXT NOT NULL
+        )""",
+        """CREATE TABLE keys (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, kind TEXT NOT NULL,
+            admin INTEGER NOT NULL REFERENCES admins ON DELETE CASCADE, label TEXT NOT NULL,
+            created REAL NOT NULL
+        )""",
+    ),
+    ("ALTER TABLE admins ADD COLUMN role TEXT NOT NULL DEFAULT 'admin'",),
+)
 _ADMINS = "SELECT id, name, role, password_hash FROM admins"
 _KEYS = (
     "SELECT keys.id, kind, label, created, admin, name, role "
@@ -214,13 +208,7 @@ class Accounts:
         try:
             with closing(sqlite3.connect(path, timeout=10)) as database:
                 database.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")
-                (found,) = database.execute("PRAGMA user_version").fetchone()
-                if found > FORMAT_VERSION:
-                    raise FacelatchError(f"{path} is from a later facelatch; upgrade")
-                if not found:
-                    database.executescript(_SCHEMA)
-                if found < 2:
-                    database.executescript(_ROLES)
+                migrate(database, _MIGRATIONS, path)
                 with database:
                     yield database
         except sqlite3.IntegrityError:

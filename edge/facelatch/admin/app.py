@@ -29,7 +29,7 @@ def create_app(home: Home) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with shared.api, following(home, shared.events.add):
+        with shared.api, following(home, shared.hear):
             yield
 
     app = FastAPI(

@@ -5,14 +5,17 @@ from facelatch.admin.accounts import Caller, Kind, Role
 READING = {"GET", "HEAD"}
 PICTURE = "/api/camera.jpg"
 # With these, a token could arrange to outlive its own revocation.
-_NEVER_FOR_TOKENS = ("/api/admins", "/api/tokens", "/api/password", "/api/mqtt", "/api/restore")
+_NEVER_FOR_TOKENS = (
+    *(f"/api/{part}" for part in ("admins", "tokens", "password", "mqtt", "restore")),
+    *(f"/api/site/{part}" for part in ("create", "invite", "remove", "preview", "join", "leave")),
+)
 # A backup holds every face and the settings' passwords, so it takes a token of its own.
 _BACKUP = "/api/backup"
 _UNLOCKING = {"/api/door", "/api/door/unlock", "/api/door/lock"}
 _FOR_KEEPERS = {
     *_UNLOCKING,
-    *("/", "/passes", "/settings"),
-    *("/api/events", "/api/passes", "/api/password"),
+    *("/", "/banner", "/passes", "/settings"),
+    *("/api/events", "/api/passes", "/api/password", "/api/certificate"),
 }
 
 
@@ -32,3 +35,8 @@ def refusal(caller: Caller, method: str, path: str) -> str | None:
         Kind.FULL: general,
     }
     return None if allowed[caller.kind] else f"A token of the kind '{caller.kind}' may not do this"
+
+
+def sees_people(caller: Caller) -> bool:
+    """Whether an answer to this caller may hold names and card numbers."""
+    return caller.admin.role is Role.ADMIN and caller.kind is not Kind.UNLOCK

@@ -14,10 +14,14 @@ from facelatch.api import EnrolmentRefusal, NotFound, PhotoReport
 from facelatch.door.client import DoorUnavailable
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.store import StoreError
+from facelatch.store.database import Stale
+from facelatch.store.office import FollowsOffice
 from facelatch.vision.client import VisionUnavailable
 
 _STATUSES = {
     NotFound: 404,
+    Stale: 412,
+    FollowsOffice: 409,
     Refusal: 409,
     RequestValidationError: 422,
     DoorUnavailable: 503,

@@ -67,8 +67,8 @@ def serve(home: Home, settings: AdminSettings, announce: Callable[[str], None]) 
         announce(f"The web pages are at {_address(settings, listener.getsockname()[1])}")
         if certificate and not settings.certificate:
             announce(
-                "Browsers warn once of the self-signed certificate. Accept it if its SHA-256 "
-                f"fingerprint is {tls.fingerprint(certificate)}"
+                "A browser warns until you install the door's certificate from Settings. "
+                f"Go on if the SHA-256 fingerprint that it shows is {tls.fingerprint(certificate)}"
             )
         Server(config, app.state.shared.events).run([listener])
 

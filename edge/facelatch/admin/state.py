@@ -10,11 +10,13 @@ from fastapi import Depends, Request
 
 from facelatch.admin.accounts import Accounts, Caller
 from facelatch.admin.recent import RecentEvents
+from facelatch.admin.rings import Rings
 from facelatch.admin.signin import PasswordCheck
 from facelatch.api import Facelatch
+from facelatch.core.events import Event
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
-from facelatch.settings import SettingsError
+from facelatch.settings import Settings, SettingsError, load_settings
 from facelatch.vision.client import Progress
 
 
@@ -25,18 +27,26 @@ class SharedState:
         self.accounts = Accounts(home)
         self.passwords = PasswordCheck(self.accounts)
         self.events = RecentEvents()
+        self.rings = Rings(home)
         #: Held during an enrolment at the camera, which has got as far as `progress`.
         self.enrolling = threading.Lock()
         self.progress: Progress | None = None
 
+    def hear(self, event: Event) -> None:
+        self.rings.hear(event)  # First, so that a page woken by the event finds the picture.
+        self.events.add(event)
+
     def record(self, event: str, actor: str, detail: str) -> None:
-        self.api.store.log.record(event, actor, detail=detail)
+        self.api.acting_as(actor).record(event, detail=detail)
+
+    def settings(self) -> Settings:
+        """For showing things, which a slip in the settings file must not prevent."""
+        with suppress(SettingsError):
+            return load_settings(self.home)
+        return Settings()
 
     def zone(self) -> tzinfo | None:
-        """For showing times, which a slip in the settings file must not prevent."""
-        with suppress(SettingsError):
-            return self.api.zone()
-        return None
+        return self.api.display_zone()
 
 
 def check_still_waiting(request: Request) -> None:

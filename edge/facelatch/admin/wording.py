@@ -2,13 +2,16 @@
 
 import math
 import re
-import time
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
 from facelatch.api import Person
 from facelatch.core.events import Status
+from facelatch.people.standing import Standing
+from facelatch.reasons import Reason
+from facelatch.store.groups import Group
+from facelatch.store.hours import format_hours
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
@@ -26,31 +29,58 @@ class Badge(NamedTuple):
     words: str
 
 
-def door_state(status: Status | None, lockdown: bool) -> Line:
-    if status is None:
-        words = "The door program is stopped, so nobody can get in."
-        return Line("Not running", words + " A lockdown is set." * lockdown, "alert", "bad")
+#: With no door program running, by what is known of the lock.
+_STOPPED = {
+    "locked": Line(
+        "Not running",
+        "The door program is stopped. The lock is locked, and nobody can unlock it from outside.",
+        "alert",
+        "bad",
+    ),
+    "unlocked": Line(
+        "Unlocked, and not running",
+        "The door program stopped with the lock open. Anyone can get in.",
+        "unlocked",
+        "bad",
+    ),
+    "unknown": Line(
+        "Not running",
+        "The door program does not answer. It is not known whether the door is locked.",
+        "alert",
+        "bad",
+    ),
+}
+
+
+def stopped_door_state(lock_state: str, lockdown: bool) -> Line:
+    line = _STOPPED[lock_state]
+    return line._replace(words=f"{line.words} A lockdown is set.") if lockdown else line
+
+
+def door_state(status: Status) -> Line:
+    if status.held_unlocked_until:
+        return Line("Held unlocked", "Anyone can walk in.", "unlocked", "warn")
     if not status.locked:
         return Line("Unlocked", "It locks again by itself.", "unlocked", "warn")
-    if lockdown:
-        return Line("Lockdown", "Nobody can get in. People inside can leave.", "shield", "bad")
     if status.door_open:
         return Line("Open", "The door is standing open.", "door", "warn")
-    well = status.clock_trusted and not door_warnings(status)
+    if status.lockdown:
+        return Line("Lockdown", "Nobody can get in. People inside can leave.", "shield", "bad")
+    well = status.clock_trusted and not door_warnings(status) and not status.pauses
     return Line("Locked", "All is well." if well else "See the notes.", "locked", "good")
 
 
 def door_warnings(status: Status | None) -> list[tuple[Tone, str]]:
     if status is None:
         return []
-    notes = {
-        "Dry run: the door decides and logs, but does not unlock.": status.dry_run,
-        "A test on the Camera page is holding the lock shut.": status.held_shut,
-        f"Face entry is paused for {_span(status.face_pause)}.": status.face_pause,
-        f"PIN entry is paused for {_span(status.pin_pause)}.": status.pin_pause,
-    }
     warnings: list[tuple[Tone, str]] = [("bad", words) for words in status.alarms.values()]
-    return warnings + [("warn", words) for words, applies in notes.items() if applies]
+    if status.lockdown and status.door_open:
+        warnings.append(("bad", "A lockdown is set, but the door is not shut."))
+    if status.dry_run:
+        warnings.append(("warn", "Dry run: the door decides and logs, but does not unlock."))
+    if status.held_shut:
+        warnings.append(("warn", "A test on the Camera page is holding the lock shut."))
+    return warnings
 
 
 def door_health(status: Status | None) -> list[Badge]:
@@ -73,18 +103,58 @@ def door_health(status: Status | None) -> list[Badge]:
     return badges + [Badge("plain", "settings", "Simulated lock")] * status.simulated
 
 
-def standing(person: Person) -> tuple[Tone, str] | None:
-    """What stands out about whether someone can get in."""
-    now = time.time()
-    if person.suspended:
-        return "bad", "Suspended"
-    if person.valid_until is not None and person.valid_until <= now:
-        return "warn", "Pass expired"
-    if not credentials(person):
-        return "warn", "No way in"
-    if person.valid_from is not None and now < person.valid_from:
-        return "plain", "Starts later"
-    return None if person.valid_until is None else ("plain", "Guest")
+def grant(person: Person) -> str:
+    """The doors and hours that someone has been granted."""
+    if person.any_time:
+        return "Every door, any time"
+    hours = "Any time" if person.hours is None else format_hours(person.hours)
+    if person.doors is None:
+        return hours or "No hours"
+    if not person.doors:
+        return "No access"
+    doors = ", ".join(person.doors)
+    return f"{doors} · Here: {hours}" if hours else doors
+
+
+def group_grant(group: Group) -> str:
+    hours = group.schedule or ("Any time" if group.any_time else None)
+    if hours is None:
+        return "Gives no access"
+    return hours if group.doors is None else f"{hours} at {', '.join(group.doors) or 'no door'}"
+
+
+def limits(person: Person, zone: tzinfo | None) -> str:
+    """The dates and the number of entries to which someone's access is limited."""
+    parts = []
+    if person.valid_from is not None:
+        parts.append(f"From {day_and_time(datetime.fromtimestamp(person.valid_from, zone))}")
+    if person.valid_until is not None:
+        parts.append(f"Until {ending(datetime.fromtimestamp(person.valid_until, zone))}")
+    if person.uses_left is not None:
+        parts.append(f"{counted(person.uses_left, 'entry', 'entries')} left")
+    return " · ".join(parts)
+
+
+def allowances(person: Person) -> str:
+    """What the door does differently for this person."""
+    parts = [
+        person.unlock_seconds and f"Unlocked for {person.unlock_seconds:g} s",
+        person.answer_seconds and f"{person.answer_seconds:g} s to answer",
+        person.skip_challenge and "Need not turn",
+        person.pin_alone and "PIN alone",
+        person.keyholder and "Keyholder",
+    ]
+    return " · ".join(part for part in parts if part)
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:g}"
+
+
+def standing_tone(standing: Standing) -> Tone:
+    if standing.can_enter is False:
+        return "bad" if standing.code == Reason.SUSPENDED else "warn"
+    return "good" if standing.can_enter else "plain"
 
 
 def credentials(person: Person) -> list[str]:
@@ -125,5 +195,11 @@ def brief(moment: datetime) -> str:
     return f"{moment:%H:%M}" if today else f"{moment.day} {moment:%b}"
 
 
-def _span(seconds: float) -> str:
+def soon(moment: datetime) -> str:
+    """The time, with the day unless it is today."""
+    today = moment.date() == datetime.now(moment.tzinfo).date()
+    return f"{moment:%H:%M}" if today else day_and_time(moment)
+
+
+def span(seconds: float) -> str:
     return counted(math.ceil(seconds / 60), "minute")

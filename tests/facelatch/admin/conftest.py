@@ -1,3 +1,4 @@
+import re
 import socket
 import threading
 
@@ -10,7 +11,7 @@ from facelatch.admin.app import create_app
 from facelatch.admin.server import Server
 from facelatch.api import Facelatch
 from facelatch.home import Home
-from tests.facelatch.admin.sites import ADMIN, PASSWORD, client_of, sign_in
+from tests.facelatch.admin.sites import ADMIN, PASSWORD, client_of, page_routes, sign_in
 from tests.facelatch.door.harness import Door
 from tests.facelatch.mqtt import brokers
 
@@ -76,3 +77,14 @@ def broker(tmp_path):
     broker = brokers.Broker(tmp_path / "broker")
     yield broker
     broker.stop()
+
+
+@pytest.fixture
+def routes(app):
+    """Every method and path: the API's from its description, the pages' from their router."""
+    described = app.openapi()["paths"]
+    found = {(method.upper(), path) for path in described for method in described[path]}
+    found |= {(method, route.path_format) for route in page_routes() for method in route.methods}
+    found.add(("GET", app.openapi_url))
+    assert len(found) > 50
+    return sorted((method, re.sub(r"\{\w+\}", "1", path)) for method, path in found)

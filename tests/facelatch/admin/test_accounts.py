@@ -166,4 +166,4 @@ def test_https_with_a_secure_cookie_even_after_a_slip_in_the_settings(home):
         assert (cookie.name, cookie.secure) == ("__Host-facelatch", True)
         assert cookie.has_nonstandard_attr("HttpOnly")
         assert client.get("/").status_code == 200
-        assert client.get("/api/certificate").content == home.tls_certificate.read_bytes()
+        assert client.get("/api/certificate").content == tls.trusted_certificate(home)

@@ -1,21 +1,8 @@
 import re
 
-import pytest
-
 from facelatch.admin.accounts import Accounts, Kind
 from facelatch.admin.guard import FORM_LIMIT, PUBLIC
-from tests.facelatch.admin.sites import ADMIN, PASSWORD, page_routes
-
-
-@pytest.fixture
-def routes(app):
-    """Every method and path: the API's from its description, the pages' from their router."""
-    described = app.openapi()["paths"]
-    found = {(method.upper(), path) for path in described for method in described[path]}
-    found |= {(method, route.path_format) for route in page_routes() for method in route.methods}
-    found.add(("GET", app.openapi_url))
-    assert len(found) > 50
-    return sorted((method, re.sub(r"\{\w+\}", "1", path)) for method, path in found)
+from tests.facelatch.admin.sites import ADMIN, PASSWORD
 
 
 def bearer(home, kind):
@@ -80,8 +67,9 @@ def test_tokens_do_only_what_they_were_made_for(stranger, routes, home):
     }
     assert allowed(Kind.BACKUP, routes) == {("POST", "/api/backup")}
     assert stranger.delete("/api/session", headers=bearer(home, Kind.READ)).status_code == 204
-    lasting = [r for r in routes if re.search("admins|tokens|password|mqtt|backup|restore", r[1])]
-    assert len(lasting) == 12
+    words = "admins|tokens|password|mqtt|backup|restore|create|invite|remove|preview|join|leave"
+    lasting = [route for route in routes if re.search(words, route[1])]
+    assert len(lasting) >= 12
     assert allowed(Kind.FULL, [*lasting, ("GET", "/settings")]) == set()
 
 

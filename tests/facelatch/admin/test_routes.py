@@ -117,7 +117,7 @@ def test_a_person_from_start_to_end(admin, api, home):
     assert ada["valid_until"] == datetime(2090, 3, 2, tzinfo=ZoneInfo("Asia/Tokyo")).timestamp()
     html = admin.get(f"/people/{ada['id']}").text
     for words in (
-        '"2090-03-02T00:00"',
+        '"2090-03-01"',
         "the end of Wed 1 Mar 2090",
         "until: Thu 2 Mar 2090, 00:00",
     ):
@@ -127,7 +127,13 @@ def test_a_person_from_start_to_end(admin, api, home):
     pin = admin.put(f"{path}/pin", json={}).json()["pin"]
     assert api.store.credentials.pin_holder(pin) == ada["id"]
     changed = admin.patch(path, json={"suspended": True}).json()
-    assert changed == ada | {"suspended": True, "has_pin": True}
+    assert {key for key in ada if changed[key] != ada[key]} == {
+        "suspended",
+        "suspended_by",
+        "has_pin",
+        "standing",
+        "version",
+    }
     for bad in ({"name": "Eve", "groups": ["Nobody"]}, {"suspend": False}, {"entry": []}):
         assert admin.patch(path, json=bad).is_client_error
     assert admin.get(path).json() == changed

@@ -1,65 +1,70 @@
-"""The Door and Camera pages."""
+"""The Door page, and the banner that every page shows while the door is held unlocked."""
 
-import time
 from contextlib import suppress
-from datetime import datetime
 
 from fastapi import APIRouter, Request
 from starlette.responses import HTMLResponse
 
 from facelatch.admin import wording
+from facelatch.admin.accounts import Role
 from facelatch.admin.log_lines import log_line
 from facelatch.admin.rendering import render
-from facelatch.admin.routes.door import TEST_SECONDS
 from facelatch.admin.routes.log import KINDS
-from facelatch.admin.state import Api, Shared
-from facelatch.api import LogFilter
+from facelatch.admin.state import CurrentCaller, Shared
+from facelatch.api import Facelatch, LogFilter
+from facelatch.core.events import Pause
 from facelatch.door.feed import status_of
-from facelatch.door.remote import in_lockdown
+from facelatch.door.remote import in_lockdown, stopped_lock_state
+from facelatch.errors import FacelatchError
 from facelatch.store import StoreError
 
 RECENT = LogFilter(events=[*KINDS["entries"], *KINDS["refusals"], *KINDS["alarms"], "doorbell"])
-TEST = ("held_shut", "would_unlock", "denied")
 
 router = APIRouter()
 
 
 @router.get("/")
-def door_page(request: Request, shared: Shared) -> HTMLResponse:
-    status, zone = status_of(shared.home), shared.zone()
-    lockdown = status.lockdown if status else in_lockdown(shared.home)
-    entries = []
-    with suppress(StoreError):  # The door raises its own alarm, and can still be unlocked.
-        entries = shared.api.log(RECENT, limit=6)
+def door_page(request: Request, shared: Shared, caller: CurrentCaller) -> HTMLResponse:
+    home, zone = shared.home, shared.zone()
+    status = status_of(home)
+    if status:
+        lockdown, state = status.lockdown, wording.door_state(status)
+    else:
+        lockdown = False
+        with suppress(StoreError):  # A damaged database must not hide the way to lock.
+            lockdown = in_lockdown(home)
+        state = wording.stopped_door_state(stopped_lock_state(home), lockdown)
+    entries, pauses = [], []
+    if caller.admin.role is Role.ADMIN:
+        pauses = [_pause_words(pause, shared.api) for pause in status.pauses] if status else []
+        with suppress(StoreError):  # The door raises its own alarm, and can still be unlocked.
+            entries = shared.api.log(RECENT, limit=6)
     return render(
         request,
         "door",
         status=status,
         lockdown=lockdown,
-        state=wording.door_state(status, lockdown),
+        state=state,
         warnings=wording.door_warnings(status),
+        pauses=pauses,
         health=wording.door_health(status),
+        can_hold=shared.settings().lock.continuous_duty,
+        ring=shared.rings.latest,
+        zone=zone,
         lines=[log_line(entry, zone) for entry in entries],
     )
 
 
-@router.get("/camera")
-def camera_page(request: Request, shared: Shared) -> HTMLResponse:
-    status, zone = status_of(shared.home), shared.zone()
-    testing = bool(status and status.held_shut)
-    # From the log, so that they are still there after the phone has been used to show a photo.
-    entries = shared.api.log(
-        LogFilter(events=TEST, since=time.time() - 2 * TEST_SECONDS), limit=100
-    )
-    began = next((entry for entry in entries if entry.event == "held_shut"), None)
-    results, ends = [], None
-    if began:
-        ends = datetime.fromtimestamp(began.time + TEST_SECONDS, zone)
-        results = [e for e in entries if e.id > began.id and e.time < ends.timestamp()]
-    lines = [log_line(entry, zone) for entry in results[:6]]
-    return render(request, "camera", testing=testing, ends=ends, lines=lines)
+@router.get("/banner")
+def banner(request: Request) -> HTMLResponse:
+    return render(request, "banner")
 
 
-@router.get("/try")
-def try_page(request: Request, api: Api) -> HTMLResponse:
-    return render(request, "try", enrolled=any(person.looks for person in api.people()))
+def _pause_words(pause: Pause, api: Facelatch) -> str:
+    whose = "everyone"
+    if pause.person_id is not None:
+        whose = "one person"
+        with suppress(FacelatchError):
+            whose = api.person(pause.person_id).name
+    what = pause.what[:1].upper() + pause.what[1:]
+    return f"{what}: paused for {whose}, for {wording.span(pause.seconds)}."

@@ -1,75 +1,106 @@
 """The pages of people, their hours and their groups."""
 
+import math
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
+from pydantic import Field
 from starlette.responses import HTMLResponse
 
 from facelatch.admin.log_lines import log_line
 from facelatch.admin.rendering import render
-from facelatch.admin.routes.forms import Id, Text
-from facelatch.admin.state import Shared
-from facelatch.api import LogFilter
-from facelatch.home import Home
-from facelatch.settings import SettingsError, load_settings
+from facelatch.admin.routes.forms import Id
+from facelatch.admin.routes.people import PeopleQuery, has_reader
+from facelatch.admin.state import Api, Shared
+from facelatch.api import Facelatch, LogFilter, Person
+from facelatch.door.feed import status_of
+from facelatch.people.standing import Standing
+from facelatch.store import StoreError
 
 PEOPLE_A_PAGE = 100
 
 router = APIRouter()
 
 
+class PeoplePage(PeopleQuery):
+    start: int = Field(0, ge=0)
+    selecting: bool = False
+
+
 @router.get("/people")
-def people_page(
-    request: Request, shared: Shared, search: Text = "", start: Annotated[int, Query(ge=0)] = 0
-) -> HTMLResponse:
-    found = shared.api.people(search)
-    shown = found[start : start + PEOPLE_A_PAGE]
+def people_page(request: Request, api: Api, query: Annotated[PeoplePage, Query()]) -> HTMLResponse:
+    found = query.find(api)
     return render(
         request,
         "people",
-        people=shown,
+        people=_with_standings(found[query.start : query.start + PEOPLE_A_PAGE], api),
         total=len(found),
-        search=search,
-        start=start,
+        query=query,
+        filters=query.model_dump(exclude_defaults=True, exclude={"start", "selecting"}),
         step=PEOPLE_A_PAGE,
+        **_common(api),
     )
 
 
 @router.get("/people/new")
-def new_person_page(request: Request) -> HTMLResponse:
-    return render(request, "new_person")
+def new_person_page(request: Request, api: Api) -> HTMLResponse:
+    return render(request, "new_person", **_common(api))
+
+
+@router.get("/passes")
+def passes_page(request: Request, api: Api) -> HTMLResponse:
+    guests = [person for person in api.people() if person.guest]
+    guests.sort(key=lambda guest: guest.valid_until or math.inf, reverse=True)
+    shown = _with_standings(guests[:PEOPLE_A_PAGE], api)
+    return render(request, "passes", guests=shown, **_common(api))
 
 
 @router.get("/people/hours")
-def hours_page(request: Request, shared: Shared) -> HTMLResponse:
-    return render(request, "hours", schedules=shared.api.schedules(), groups=shared.api.groups())
+def hours_page(request: Request, api: Api) -> HTMLResponse:
+    doors = {door for group in api.groups() for door in group.doors or ()}
+    return render(request, "hours", doors=sorted(doors), **_common(api))
 
 
 @router.get("/people/{person_id:int}")
-def person_page(request: Request, shared: Shared, person_id: Id) -> HTMLResponse:
-    person, zone = shared.api.person(person_id), shared.zone()
-    entries = shared.api.log(LogFilter(person_id=person.id), limit=5)
+def person_page(request: Request, shared: Shared, api: Api, person_id: Id) -> HTMLResponse:
+    person, zone, settings = api.person(person_id), shared.zone(), shared.settings()
+    status = status_of(shared.home)
+    entries = api.log(LogFilter(person_id=person.id), limit=5)
+    learnt = []
+    with suppress(StoreError):  # Someone whose face cannot be read must still be erasable.
+        learnt = api.learnt_looks(person.id)
+    unknown = status.unknown_cards if status else []
     return render(
         request,
         "person",
         person=person,
-        has_reader=_has_reader(shared.home),
-        zone=zone,
-        schedules=shared.api.schedules(),
-        groups=shared.api.groups(),
+        standing=api.standing(person),
+        learnt=learnt,
+        unknown_cards=[seen for seen in unknown if not api.people(seen.card)][:3],
+        has_reader=has_reader(settings),
+        door_ways=status.entry if status else settings.ways(),
         lines=[log_line(entry._replace(person=None), zone) for entry in entries],
+        **_common(api),
     )
 
 
 @router.get("/people/{person_id:int}/face")
-def face_page(
-    request: Request, shared: Shared, person_id: Id, trying: bool = False
-) -> HTMLResponse:
-    return render(request, "face", person=shared.api.person(person_id), trying=trying)
+def face_page(request: Request, api: Api, person_id: Id, trying: bool = False) -> HTMLResponse:
+    person = api.person(person_id)
+    return render(request, "face", person=person, standing=api.standing(person), trying=trying)
 
 
-def _has_reader(home: Home) -> bool:
-    with suppress(SettingsError):
-        return load_settings(home).io.wiegand_d0 is not None
-    return True
+def _with_standings(people: list[Person], api: Facelatch) -> list[tuple[Person, Standing]]:
+    return list(zip(people, api.standings(people), strict=True))
+
+
+def _common(api: Facelatch) -> dict[str, Any]:
+    """What most of these pages show. `office` is None unless this door follows one."""
+    office = api.office()
+    return {
+        "office": office if office.follows else None,
+        "groups": api.groups(),
+        "schedules": api.schedules(),
+        "zone": api.display_zone(),
+    }

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
+from facelatch.admin import tls
 from facelatch.admin.accounts import SESSION_SECONDS, Admin, Caller, Kind, Role
 from facelatch.admin.guard import cookie_name
 from facelatch.admin.routes.forms import Body, Id, Text, download
@@ -127,11 +128,11 @@ def remove_admin(admin_id: Id, shared: Shared, caller: CurrentCaller) -> None:
 
 @router.get("/certificate", response_class=StreamingResponse)
 def download_certificate(shared: Shared) -> StreamingResponse:
-    """The self-signed certificate, for a script to trust."""
+    """What a phone or a script should trust: the door's own certificate authority."""
     if not shared.home.tls_certificate.exists():
-        raise HTTPException(404, "These pages have no self-signed certificate")
-    pem = shared.home.tls_certificate.read_bytes()
-    return download(iter([pem]), "certificate", "pem", "application/x-pem-file")
+        raise HTTPException(404, "These pages have no certificate of their own making")
+    pem = tls.trusted_certificate(shared.home)
+    return download(iter([pem]), "certificate", "crt", "application/x-x509-ca-cert")
 
 
 @router.get("/tokens")

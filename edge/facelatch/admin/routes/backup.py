@@ -1,5 +1,6 @@
 """Downloading a backup, and restoring from one."""
 
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, File, UploadFile
@@ -8,6 +9,7 @@ from starlette.responses import StreamingResponse
 
 from facelatch.admin.routes.forms import Body, Text, download
 from facelatch.admin.state import Api
+from facelatch.admin.wording import day_and_time
 
 router = APIRouter(tags=["backup"])
 
@@ -25,9 +27,12 @@ class Restoring(BackupFile):
 
 
 class Plan(BaseModel):
+    made: float
+    made_in_words: str
     new: list[str] = Field(description="Those whom a restore adds.")
     present: list[str] = Field(description="Those who are here, and stay as they are.")
     removed: dict[str, str] = Field(description="Those erased since, by `bring_back` key.")
+    clashes: list[str] = Field(description="What cannot be restored as it was.")
 
 
 class Restored(BaseModel):
@@ -45,6 +50,9 @@ def plan_restore(given: Annotated[BackupFile, File()], api: Api) -> Plan:
     """What a restore would do."""
     plan = api.plan_restore(given.file.file, given.passphrase)
     return Plan(
+        made=plan.made,
+        made_in_words=day_and_time(datetime.fromtimestamp(plan.made, api.display_zone())),
+        clashes=plan.clashes,
         new=[person.name for person in plan.new],
         present=[person.name for person in plan.present],
         removed={person.uid: person.name for person in plan.removed},

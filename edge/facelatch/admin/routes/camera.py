@@ -70,9 +70,13 @@ def get_jpeg(
 
 
 @router.get("/door/ring.jpg", response_class=JpegResponse)
-def get_ring_picture(shared: Shared) -> JpegResponse:
+def get_ring_picture(
+    shared: Shared,
+    time: Annotated[float | None, Query(description="Which ring; by default the latest.")] = None,
+) -> JpegResponse:
     """Who rang in the last two minutes, if `ring_picture` is on."""
-    if not (ring := shared.rings.latest):
+    ring = shared.rings.latest
+    if ring is None or time not in (None, ring.time):
         raise HTTPException(404, "There is no picture of a recent ring")
     return JpegResponse(ring.jpeg)
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, File, HTTPException, Request, UploadFile
 from pydantic import BaseModel, Field
 
 from facelatch.admin.routes.forms import Body, Id
-from facelatch.admin.routes.people import Member
+from facelatch.admin.routes.people import Member, member
 from facelatch.admin.state import Api, Shared, check_still_waiting
 from facelatch.api import Crop, Facelatch, PhotoReport, Upload
 from facelatch.vision.client import Progress, enrolment_crops
@@ -79,10 +79,11 @@ def enrol_at_the_door(
 def _enrol(
     api: Facelatch, person_id: int, faces: Sequence[Upload | Crop], sitting: Sitting
 ) -> Enrolled:
-    name = api.person(person_id).name
+    person = api.person(person_id)
+    name = f"#{person.member_id}" if person.member_id else person.name  # Names may be shared.
     done = api.enrol(name, faces, mode=sitting.mode, consent=sitting.consent, twin=sitting.twin)
     photos = [Photo.of(report) for report in done.photos]
-    return Enrolled(person=Member.of(done.person), photos=photos, warnings=done.warnings)
+    return Enrolled(person=member(done.person, api), photos=photos, warnings=done.warnings)
 
 
 def uploads(files: Sequence[UploadFile]) -> list[Upload]:

@@ -3,11 +3,15 @@
 import hashlib
 import time
 from collections.abc import Iterator
+from datetime import tzinfo
 from typing import Annotated
 
-from fastapi import Header, HTTPException, Path, Request
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import Depends, Header, HTTPException, Path, Request
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat
 from starlette.responses import Response, StreamingResponse
+
+from facelatch.store.database import Stale
+from facelatch.store.moments import parse_moment
 
 LARGEST_ID = 2**53
 _EMPTY = (b"", b"{}", b"null")
@@ -18,7 +22,10 @@ IfMatch = Annotated[
     str | None,
     Header(description="The version that the change was made to. If it is out of date: 412."),
 ]
-STALE = "This was changed since you opened it, so nothing was saved; check it and save again"
+Moment = Annotated[
+    StrictFloat | Text | None,
+    Field(description="Seconds since 1970, or a day or time in ISO 8601 by the door's clock."),
+]
 
 
 class Body(BaseModel):
@@ -52,10 +59,26 @@ def version_of(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def check_version(if_match: str | None, current: object) -> None:
+def check_version(if_match: str | None, current: str) -> None:
     """Refuse a change that was made to an older version. Without `If-Match` any will do."""
-    if if_match is not None and if_match.strip('"') != str(current):
-        raise HTTPException(412, STALE)
+    if if_match is not None and if_match.strip('"') != current:
+        raise Stale("This setting")
+
+
+async def _counted_version(if_match: IfMatch = None) -> int | None:
+    try:
+        return None if if_match is None else int(if_match.strip('"'))
+    except ValueError:
+        raise HTTPException(422, "If-Match: Give the number from the `version` field") from None
+
+
+#: For people, schedules and groups, whose versions the store counts and compares.
+Version = Annotated[int | None, Depends(_counted_version)]
+
+
+def parse_limit(limit: float | str | None, zone: tzinfo | None, end: bool) -> float | None:
+    """The moment that a `Moment` names. As an end, a day alone lasts until its midnight."""
+    return parse_moment(limit, zone, end=end) if isinstance(limit, str) else limit
 
 
 def download(pieces: Iterator[bytes], what: str, suffix: str, kind: str) -> StreamingResponse:

@@ -1,58 +1,83 @@
-"""Weekly schedules, and the groups that share them."""
+"""Schedules, and the groups that give their members doors and hours."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from facelatch.admin.routes.forms import Body, Id, Text
+from facelatch.admin.routes.forms import LARGEST_ID, Body, Id, Text, Version
 from facelatch.admin.state import Api
 from facelatch.api import NotFound
-from facelatch.errors import Refusal
-from facelatch.reasons import Reason
+from facelatch.errors import FacelatchError
 from facelatch.store import groups
+from facelatch.store.dated_hours import format_exceptions
 
 router = APIRouter(tags=["hours"])
 
 
 class NewSchedule(Body):
+    """In a change, what is left out stays as it is."""
+
     name: Text
-    hours: str = Field(examples=["Mon-Fri 08:00-18:00; Sat 22:00-02:00"])
+    hours: str = Field("", examples=["Mon-Fri 08:00-18:00; Sat 22:00-02:00"])
+    exceptions: str | None = Field(None, examples=["2027-12-24 09:00-12:00; 2027-12-25 closed"])
+    holidays: Text | None = Field(None, description="A country or region, such as FR or DE-BY.")
 
 
 class Schedule(BaseModel):
     id: int
     name: str
     hours: str
+    exceptions: str
+    holidays: str | None
+    version: int
 
 
 class NewGroup(Body):
+    """In a change, what is left out stays as it is."""
+
     name: Text
-    schedule: Text | None
+    schedule: Text | None = None
+    any_time: bool = Field(False, description="Without this or a schedule, it is only a label.")
+    doors: list[Text] | None = Field(None, description="Null is every door.")
 
 
 class Group(BaseModel):
     id: int
     name: str
     schedule: str | None
+    any_time: bool
+    doors: list[str] | None
     members: int
+    version: int
+
+
+class Memberships(Body):
+    group: Text
+    people: list[Annotated[int, Field(ge=0, le=LARGEST_ID)]] = Field(description="Their ids.")
+    member: bool = Field(True, description="False takes them out of the group.")
 
 
 @router.get("/schedules")
 def list_schedules(api: Api) -> list[Schedule]:
-    return [Schedule(id=each.id, name=each.name, hours=each.text) for each in api.schedules()]
+    return [
+        Schedule.model_validate(
+            each._asdict() | {"hours": each.text, "exceptions": format_exceptions(each.exceptions)}
+        )
+        for each in api.schedules()
+    ]
 
 
 @router.post("/schedules", status_code=204)
 def add_schedule(schedule: NewSchedule, api: Api) -> None:
-    _must_be_new(api.store.schedules, schedule.name)
-    set_schedule(schedule, api)
+    api.set_schedule(**schedule.model_dump(exclude_unset=True), new=True)
 
 
 @router.put("/schedules", status_code=204)
-def set_schedule(schedule: NewSchedule, api: Api) -> None:
+def set_schedule(schedule: NewSchedule, api: Api, version: Version) -> None:
     """Make a schedule, or change the one of that name."""
-    api.set_schedule(schedule.name, schedule.hours)
+    api.set_schedule(**schedule.model_dump(exclude_unset=True), version=version)
 
 
 @router.delete("/schedules/{schedule_id}", status_code=204)
@@ -67,25 +92,26 @@ def list_groups(api: Api) -> list[Group]:
 
 @router.post("/groups", status_code=204)
 def add_group(group: NewGroup, api: Api) -> None:
-    _must_be_new(api.store.groups, group.name)
-    set_group(group, api)
+    api.set_group(**group.model_dump(exclude_unset=True), new=True)
 
 
 @router.put("/groups", status_code=204)
-def set_group(group: NewGroup, api: Api) -> None:
-    """Make a group, or change the schedule of the one of that name."""
-    api.set_group(group.name, group.schedule)
+def set_group(group: NewGroup, api: Api, version: Version) -> None:
+    """Make a group, or change the one of that name."""
+    api.set_group(**group.model_dump(exclude_unset=True), version=version)
+
+
+@router.put("/groups/members", status_code=204)
+def set_memberships(change: Memberships, api: Api) -> None:
+    """Add many people to a group, or take them out: all of them, or none."""
+    if not change.people:
+        raise FacelatchError("Choose at least one person")
+    (api.join_group if change.member else api.leave_group)(change.group, change.people)
 
 
 @router.delete("/groups/{group_id}", status_code=204)
 def remove_group(group_id: Id, api: Api) -> None:
     api.remove_group(_name(api.groups(), group_id, "group"))
-
-
-def _must_be_new(known: groups.Schedules | groups.Groups, name: str) -> None:
-    """Else making one would quietly change the hours of everyone who has the old one."""
-    if known.find(name) is not None:
-        raise Refusal(Reason.NAME_TAKEN, f"There is already a {known.kind} of that name")
 
 
 def _name(known: Iterable[groups.Schedule | groups.Group], key: int, kind: str) -> str:

@@ -78,6 +78,8 @@ export function showProblem(error, after) {
 const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
 let [asked, shown] = [0, 0];
 
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+
 function update(part, fresh) {
   const changed = served.get(part.id) !== fresh.innerHTML;
   // A form that is being filled in keeps its old version, so that saving it is refused.
@@ -96,13 +98,26 @@ export async function refresh() {
   const turn = ++asked;
   const response = await poll(location.href);
   if (response.redirected) return location.assign(response.url);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = parse(await response.text());
   if (turn < shown) return;
   shown = turn;
   if (problem?.offline) clearProblem();
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const part = document.getElementById(fresh.id);
     if (part) update(part, fresh);
+  }
+}
+
+const BANNER_SECONDS = 3;
+
+// Every page says so while the door is held unlocked, even one that was opened before.
+export async function followBanner() {
+  for (;;) {
+    await pause(BANNER_SECONDS);
+    await whileShown();
+    const html = await poll("/banner").then((response) => response.text(), () => "");
+    const fresh = parse(html).querySelector("#banner");
+    if (fresh) update(document.querySelector("#banner"), fresh);
   }
 }
 

@@ -1,5 +1,5 @@
 // Enrols a face, at the door's camera or from photos.
-import { call, counted, element, notice, verdictRow } from "./api.js";
+import { call, counted, element, notice, refresh, verdictRow } from "./api.js";
 import { showCamera } from "./viewer.js";
 
 const [terms, sitting, outcome, finish, choices] = ["terms", "sitting", "outcome", "finish", "choices"].map((id) => document.getElementById(id));
@@ -28,6 +28,7 @@ function onSubmit(id, request, listPhotos) {
     if (listPhotos && result.photos?.length) outcome.append(photoList(result.photos));
     [form.ariaBusy, sitting.hidden, choices.hidden, finish.hidden] = ["false", true, saved, !saved];
     outcome.focus();
+    refresh().catch(() => {});
   });
 }
 

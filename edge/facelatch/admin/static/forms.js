@@ -1,10 +1,11 @@
 // Sends every <form data-api="METHOD /path"> to the JSON API.
 //   data-confirm  a question to ask first       data-done  words to show afterwards
 //   data-then     a page to go to, with {fields} of the answer filled in
-//   data-reset    clear the form afterwards     data-optional  an empty list is sent as null
+//   data-reset    clear the form afterwards     data-body  fields to send besides the form's own, as JSON
+//   data-changes  send only the fields that were changed
 //   data-version  the version that the form shows; the server refuses it once that is out of date
 // A page's own script may listen on the form for "answered".
-import { clearProblem, refresh, send, showProblem, toast } from "./api.js";
+import { clearProblem, followBanner, refresh, send, showProblem, toast } from "./api.js";
 
 const DOUBLE_TAP_MS = 500;
 let settling;
@@ -20,13 +21,29 @@ function values(form) {
   const body = {};
   for (const field of form.elements) {
     if (!field.name || field.disabled) continue;
-    if (field.name.endsWith("[]")) {
-      const list = new FormData(form).getAll(field.name);
-      body[field.name.slice(0, -2)] = list.length || !("optional" in form.dataset) ? list : null;
-    } else if (field.type === "checkbox") body[field.name] = field.checked;
+    if (field.name.endsWith("[]")) body[field.name.slice(0, -2)] = new FormData(form).getAll(field.name);
+    else if (field.type === "checkbox") body[field.name] = field.checked;
     else if (field.type !== "radio" || field.checked) body[field.name] = field.value || null;
   }
+  for (const time of form.querySelectorAll("[data-time-of]")) {
+    const day = time.dataset.timeOf;
+    if (time.value && !body[day]) throw new Error("Give the day as well as the time, or empty both.");
+    if (time.value) body[day] += `T${time.value}`;
+  }
+  for (const box of form.querySelectorAll("[data-clears]:checked")) body[box.dataset.clears] = null;
   return body;
+}
+
+function changedValues(form) {
+  const untouched = form.cloneNode(true);
+  untouched.reset();
+  const before = values(untouched);
+  return Object.fromEntries(Object.entries(values(form)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])));
+}
+
+function requestBody(form) {
+  if (form.enctype === "multipart/form-data") return new FormData(form);
+  return { ...JSON.parse(form.dataset.body ?? "{}"), ...("changes" in form.dataset ? changedValues(form) : values(form)) };
 }
 
 function confirmed(question, button) {
@@ -48,8 +65,7 @@ async function save(response, name) {
 
 async function submit(form) {
   const [method, path] = form.dataset.api.split(" ");
-  const body = form.enctype === "multipart/form-data" ? new FormData(form) : values(form);
-  const response = await send(method, path, method === "GET" ? undefined : body, undefined, form.dataset.version);
+  const response = await send(method, path, method === "GET" ? undefined : requestBody(form), undefined, form.dataset.version);
   delete form.dataset.edited;
   const file = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/);
   if (file) await save(response, file[1]);
@@ -64,6 +80,7 @@ async function submit(form) {
   for (const secret of form.querySelectorAll("[type=password]")) secret.value = "";
   if ("reset" in form.dataset) form.reset();
   await refresh();
+  if ("changes" in form.dataset) form.reset(); // To what was saved.
   if (done) toast(done);
 }
 
@@ -94,6 +111,8 @@ document.addEventListener("input", ({ target }) => {
 });
 document.addEventListener("click", ({ target }) => target.closest("button") && settle(DOUBLE_TAP_MS), true);
 settle(DOUBLE_TAP_MS - performance.now()); // The tap before may have been on the page before.
+
+if (document.querySelector("#banner")) followBanner();
 
 const carried = sessionStorage.getItem("toast");
 sessionStorage.removeItem("toast");

@@ -1,30 +1,57 @@
-import { counted, notice, revealAnswer, tick } from "./api.js";
-
-revealAnswer("new-token", "token");
+import { counted, element, keepLive, notice, revealAnswer, tick } from "./api.js";
 
 for (const again of document.querySelectorAll("[data-repeats]")) {
   const first = again.form.elements[again.dataset.repeats];
   again.form.addEventListener("input", () => again.setCustomValidity(again.value === first.value ? "" : "The two differ."));
 }
 
-// A restore takes two steps with one form: a look at the plan, then the restore itself.
-const restore = document.querySelector("#restore-form");
-const people = (names) => counted(names.length, "person", "people");
-
-function step(path, button, ...shown) {
-  restore.dataset.api = `POST /api/${path}`;
-  restore.querySelector("button").textContent = button;
-  document.querySelector("#plan").replaceChildren(...shown);
+function setUpTokens(form) {
+  revealAnswer("new-token", "token");
+  form.addEventListener("answered", ({ detail }) => {
+    const address = document.querySelector("#picture-address");
+    address.hidden = form.elements.kind.value !== "picture";
+    address.querySelector("code").textContent = `${location.origin}/api/camera.jpg?token=${detail.token}`;
+  });
 }
 
-restore.elements.file.addEventListener("change", () => step("restore-plan", "Look inside"));
-restore.addEventListener("answered", (event) => {
-  event.preventDefault();
-  const answer = event.detail;
-  if (answer.people) {
-    restore.reset();
-    return step("restore-plan", "Look inside", notice("good", [`Restored ${people(answer.people)}.`, ...answer.notes].join("\n")));
+const people = (names) => counted(names.length, "person", "people");
+
+// A heading that unfolds to the names, which may be thousands.
+function namesList(title, names) {
+  const folded = element("details", "names", element("summary", "", `${title}: ${people(names)}`), element("p", "soft", names.join(", ")));
+  return names.length ? [Object.assign(folded, { open: names.length <= 20 })] : [];
+}
+
+function describePlan(plan) {
+  return [
+    notice("plain", `This backup was made on ${plan.made_in_words}.`),
+    ...namesList("To add", plan.new),
+    ...namesList("Already here, and left as they are", plan.present),
+    ...plan.clashes.map((clash) => notice("warn", clash)),
+    ...Object.entries(plan.removed).map(([key, name]) => tick("bring_back", key, `Bring back ${name}, who was erased`)),
+  ];
+}
+
+// A restore takes two steps with one form: a look at the plan, then the restore itself.
+function setUpRestore(form) {
+  function step(path, button, ...shown) {
+    form.dataset.api = `POST /api/${path}`;
+    form.querySelector("button").textContent = button;
+    document.querySelector("#plan").replaceChildren(...shown);
   }
-  const erased = Object.entries(answer.removed).map(([key, name]) => tick("bring_back", key, `Bring back ${name}, who was erased`));
-  step("restore", "Restore", notice("plain", `To add: ${people(answer.new)}. Already here and left unchanged: ${people(answer.present)}.`), ...erased);
-});
+  form.elements.file.addEventListener("change", () => step("restore-plan", "Look inside"));
+  form.addEventListener("answered", (event) => {
+    event.preventDefault();
+    const answer = event.detail;
+    if (!answer.people) return step("restore", "Restore", ...describePlan(answer));
+    form.reset();
+    step("restore-plan", "Look inside", notice("good", [`Restored ${people(answer.people)}.`, ...answer.notes].join("\n")));
+  });
+}
+
+// A door keeper's page has neither form.
+if (document.forms["token-form"]) {
+  setUpTokens(document.forms["token-form"]);
+  setUpRestore(document.forms["restore-form"]);
+  keepLive();
+}

@@ -17,3 +17,14 @@ def follow(page, name):
 
 def unfold(page, title):
     page.get_by_role("heading", name=title, exact=True).click()
+
+
+def double_tap(page, name, apart_ms=200):
+    """Two taps on one spot, whatever has come to be there for the second."""
+    button = page.get_by_role("button", name=name, exact=True)
+    button.tap(trial=True)
+    box = button.bounding_box()
+    spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.touchscreen.tap(*spot)
+    page.wait_for_timeout(apart_ms)
+    page.touchscreen.tap(*spot)

@@ -1,5 +1,7 @@
 """The owner's journeys that need no camera, against a running door."""
 
+import zipfile
+
 import pytest
 
 from facelatch.admin.accounts import Accounts
@@ -74,34 +76,52 @@ def test_a_member_gets_a_card_a_pin_and_hours_and_is_erased(page, expect, door, 
     page.get_by_label("New PIN").fill("123456")
     press(page, "Set the PIN")
     expect(page.locator("#problem")).to_contain_text("avoid patterns")
-    page.get_by_label("New PIN").clear()
-    press(page, "Set the PIN")
+    press(page, "Make a random PIN")
     expect(page.locator("#new-pin")).to_be_visible()
     door.keys(page.locator("#new-pin code").inner_text() + "#")
     expect_reason(door, "pin")
 
     press(page, "Suspend")
-    expect(page.locator("#heading")).to_contain_text("Suspended")
+    expect(page.locator("#standing")).to_contain_text("suspended")
     door.card(7, 4242)
     expect_reason(door, "suspended")
-    press(page, "Let in again")
+    confirm(page, "Let in again")
+    expect(page.locator("#standing")).to_contain_text("Can get in now")
 
-    unfold(page, "Guest pass")
-    page.get_by_label("Until").fill("2090-03-01T18:00")
-    press(page, "Save the pass")
-    expect(page.locator("#pass-summary")).to_contain_text("Until Wed 1 Mar 2090, 18:00")
+    unfold(page, "Dates and uses")
+    page.get_by_label("Until", exact=True).fill("2090-03-01")
+    press(page, "Save the limits")
+    expect(page.locator("#pass-summary")).to_have_text("Until the end of Wed 1 Mar 2090")
+    page.get_by_label("Until: time of day").fill("18:00")
+    press(page, "Save the limits")
+    expect(page.locator("#pass-summary")).to_have_text("Until Wed 1 Mar 2090, 18:00")
     unfold(page, "Ways in")
-    for wanted in (("face+card",), None):
-        page.get_by_label("Face and card").set_checked(bool(wanted))
-        press(page, "Save the ways in")
-        expect(page.locator("#ways-summary")).to_contain_text("Face and" if wanted else "rules")
-        assert api.person(1).entry == wanted
+    for way in ("Face", "Card", "PIN"):
+        page.get_by_label(way, exact=True).uncheck()
+    press(page, "Save the ways in")
+    expect(page.locator("#ways-summary")).to_have_text("Card and PIN")
+    confirm(page, "Leave it to the door's rules")
+    expect(page.locator("#ways-summary")).to_have_text("As the door's rules say")
+    unfold(page, "At the door")
+    page.get_by_label("Seconds unlocked").fill("12")
+    page.get_by_label("Seconds to answer").fill("3")
+    page.get_by_label("Need not turn").check()
+    press(page, "Save these")
+    expect(page.locator("#needs-summary")).to_contain_text("Need not turn")
+    zoe = api.person(1)
+    assert (zoe.entry, zoe.unlock_seconds, zoe.answer_seconds) == (None, 12, 3)
+    with page.expect_download() as exported:
+        press(page, "Export their data")
+    assert b"7:4242" in zipfile.ZipFile(exported.value.path()).read("person.json")
 
     page.goto("/people/hours")
     page.get_by_label("Schedule's name").fill("Evenings")
     page.get_by_label("Days and hours").fill("weekdays 6pm-10pm")
+    page.get_by_label("Dates with other hours").fill("2090-12-25 closed")
+    page.get_by_label("public holidays").fill("fr")
     with page.expect_event("load"):
         press(page, "Add the schedule")
+    expect(page.get_by_text("1 other date · Closed on holidays (FR)")).to_be_visible()
     page.goto("/people/1")
     unfold(page, "Hours and groups")
     page.get_by_label("Own schedule").select_option("Evenings")
@@ -138,6 +158,8 @@ def test_a_token_and_a_backup(page, expect, api, stranger):
     page.get_by_label("Backup file").set_input_files(backup.value.path())
     page.get_by_label("Its passphrase").fill("a long enough passphrase")
     press(page, "Look inside")
+    expect(page.locator("#plan")).to_contain_text(["This backup was made on"])
+    expect(page.locator("#plan .names")).to_contain_text("Cy")
     page.get_by_label("Bring back Ada").check()
     press(page, "Restore")
     expect(page.locator("#plan")).to_contain_text("Restored 1 person")
@@ -157,14 +179,18 @@ def test_the_forms_of_the_settings_page(page, expect, home, broker):
     page.get_by_label("Dry run").check()
     fill({"Seconds unlocked": "2.5"})
     press(page, "Save the rules")
-    expect(page.locator("#rules-summary")).to_have_text("Dry run · Face, card, PIN")
+    expect(page.locator("#rules-summary")).to_have_text(
+        "Dry run · Face and card, face and PIN, card, PIN"
+    )
 
     unfold(page, "Home Assistant")
     fill({"MQTT broker": "127.0.0.1", "Username": brokers.USERNAME})
     fill({"Broker password": brokers.PASSWORD, "authority": broker.certificate.read_text()})
     page.get_by_label("Port", exact=True).fill(str(broker.port))
     press(page, "Test and save")
-    expect(page.locator("#mqtt-summary")).to_have_text("127.0.0.1 · remote unlock off")
+    expect(page.locator("#mqtt-summary")).to_have_text(
+        "Not connected to 127.0.0.1 · remote unlock off"
+    )
     saved = load_settings(home)
     assert (saved.door.unlock_seconds, saved.mqtt.port) == (2.5, broker.port)
 

@@ -1,0 +1,3 @@
+import { revealAnswer } from "./api.js";
+
+revealAnswer("new-pin", "pin");

@@ -1,0 +1,104 @@
+"""Pauses, holds, passes, unknown cards and groups, as an admin or a door keeper meets them."""
+
+import pytest
+
+from facelatch.admin.accounts import Accounts, Role
+from facelatch.settings import update_settings
+from facelatch.store.office import Office
+from tests.facelatch.admin.browser.phone import confirm, follow, press, unfold
+from tests.facelatch.admin.sites import PASSWORD
+from tests.facelatch.door.harness import RELAY, Door
+
+pytestmark = pytest.mark.slow
+
+
+def test_holding_unlocked_pauses_unknown_cards_and_a_dead_door(page, expect, api, home):
+    api.add_person("Ada")
+    door = Door(home)
+    update_settings(home, {"lock": {"continuous_duty": True}})
+    with door.start():
+        for _ in range(5):
+            door.keys("918273#")
+            door.expect("denied")
+        door.card(9, 99)
+        page.goto("/")
+        expect(page.locator("#pauses")).to_contain_text("paused for everyone")
+        page.locator("#pauses button").click()
+        expect(page.locator("#pauses")).to_be_empty()
+        assert door.client.status().pauses == []
+
+        follow(page, "open their page")
+        follow(page, "Ada")
+        press(page, "Give card 9:99 to Ada")
+        expect(page.locator("#cards-summary")).to_have_text("9:99")
+        expect(page.locator("#unknown-cards")).to_be_empty()
+
+        page.goto("/")
+        unfold(page, "Hold unlocked")
+        confirm(page, "Hold")
+        expect(page.locator("#state h2")).to_have_text("Held unlocked")
+        page.goto("/log")
+        press(page, "Lock the door")
+        expect(page.locator("#banner")).to_be_empty()
+        assert door.board.level(RELAY) == 0
+        door.client.unlock("Kim", 600)
+        expect(page.locator("#banner")).to_contain_text("held unlocked until")
+
+        door.client.lock("Kim")
+        door.stop()
+    page.goto("/")
+    expect(page.locator("#state")).to_contain_text("not known whether the door is locked")
+    expect(page.get_by_role("button", name="Lock now")).to_be_visible()
+
+
+def test_a_door_keeper_issues_a_courier_code(visitor, expect, api, home, door):
+    Accounts(home).add("Kim", PASSWORD, Role.KEEPER)
+    page = visitor
+    page.request.post("/api/session", data={"name": "Kim", "password": PASSWORD})
+    page.goto("/")
+    expect(page.locator(".tabs a")).to_have_text(["Door", "Passes", "Settings"])
+    expect(page.locator("main button")).to_have_text(["Unlock"])
+    follow(page, "Passes")
+    page.get_by_label("Guest's name").fill("Courier")
+    page.get_by_label("Until", exact=True).fill("2090-03-01")
+    page.get_by_label("Entries").fill("1")
+    press(page, "Issue the pass")
+    expect(page.locator("#guests")).to_contain_text("1 entry left")
+    assert api.store.credentials.pin_holder(page.locator("#new-pin code").inner_text())
+    follow(page, "Settings")
+    expect(page.locator("summary h2")).to_have_text(["Your password"])
+
+
+def test_people_are_filtered_and_put_in_a_group(page, expect, api):
+    api.set_group("Staff", doors=["Front"])
+    api.set_group("Wood", doors=["Workshop"])
+    for name in ("Ada", "Müller", "Cy"):
+        api.add_person(name)
+    page.goto("/people")
+    follow(page, "Select for a group")
+    page.get_by_label("All on this page").check()
+    page.get_by_label("Ada").uncheck()
+    with page.expect_event("load"):
+        press(page, "Change the group")
+    page.goto("/people/hours")
+    unfold(page, "Staff")
+    page.locator("#group-form-1").get_by_label("Workshop").check()
+    press(page, "Save the group")
+    expect(page.locator("#group-1-summary")).to_have_text("2 members · Any time at Front, Workshop")
+    follow(page, "List its members")
+    expect(page.locator(".row b")).to_have_text(["Cy", "Müller"])
+    page.get_by_role("searchbox").fill("muller")
+    page.keyboard.press("Enter")
+    expect(page.locator(".row b")).to_have_text(["Müller"])
+
+
+def test_a_following_door_names_its_office_and_can_bar(page, expect, api):
+    api.add_person("Ada", cards=["1:2"])
+    api.store.office.set(Office("Back", follows=True, where="office.local"))
+    page.goto("/people/1")
+    expect(page.get_by_text("from the office at office.local")).to_be_visible()
+    unfold(page, "PIN")
+    expect(page.get_by_label("New PIN")).to_be_disabled()
+    press(page, "Bar from this door")
+    expect(page.get_by_role("button", name="Lift the bar")).to_be_visible()
+    assert api.person("Ada").suspended_by == ("door",)
