@@ -14,30 +14,29 @@ from typing import TYPE_CHECKING, BinaryIO, Self, Unpack
 from zoneinfo import ZoneInfo
 
 from facelatch.enrolment.results import (
-    Candidate,
     Crop,
     Enrolment,
     EnrolmentRefusal,
     Installation,
-    Outcome,
     PhotoReport,
     Source,
     Upload,
     Verification,
 )
 from facelatch.home import Home, current_user
-from facelatch.people.management import Management, Mode, PersonRef
+from facelatch.lists.calls import ListCalls
+from facelatch.lists.candidate import Candidate, Outcome
+from facelatch.people.management import Mode, PersonRef
 from facelatch.store import Store
 from facelatch.store.database import NotFound, Stale
 from facelatch.store.faces import Installed
-from facelatch.store.log import EVERYTHING, Entry, LogFilter
+from facelatch.store.log import Entry, LogFilter
 from facelatch.store.office import FollowsOffice
 from facelatch.store.person import Access, Person
 
 if TYPE_CHECKING:
     from facelatch.enrolment.explain import Explanation
     from facelatch.enrolment.verifier import Verifier
-    from facelatch.lists.sheet import Sheet
     from facelatch.store.restore import Restored, RestorePlan
 
 __all__ = [
@@ -47,7 +46,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-class Facelatch(Management):
+class Facelatch(ListCalls):
     """One door's people, faces and log. It may be shared between threads."""
 
     def __init__(
@@ -94,29 +93,6 @@ class Facelatch(Management):
             self, self.verifier, Candidate(name, sources, access, consent=consent, twin=twin), mode
         )
 
-    def read_folder(self, folder: Path | str) -> list[Candidate]:
-        """A candidate for each subfolder."""
-        from facelatch.lists.importing import folder_candidates
-
-        return folder_candidates(Path(folder))
-
-    def read_sheet(self, data: bytes, photos: Path | None = None) -> Sheet:
-        """`.candidates` and `.ignored` columns of a CSV file. Only `photos` is read for photos."""
-        from facelatch.lists.sheet import read_sheet
-
-        return read_sheet(data, photos, self.zone())
-
-    def import_people(
-        self, candidates: Sequence[Candidate], *, preview: bool = False, add: bool = False
-    ) -> Iterator[Outcome]:
-        """Enrol those who can be, each saved as their outcome is yielded. A preview saves none.
-
-        With `add`, a name that is enrolled already gains the photos and details.
-        """
-        from facelatch.lists.importing import Import
-
-        return Import(self, self.verifier, preview, add).run(candidates)
-
     def roster_warnings(self, more: int = 0) -> Sequence[str]:
         """What the number of faces, with `more` to come, means for entry by face alone."""
         from facelatch.enrolment.neighbours import roster_warnings
@@ -134,11 +110,6 @@ class Facelatch(Management):
     ) -> tuple[Person, Explanation]:
         """Each matcher's evidence about the claimed person, or else the nearest one."""
         return self.verifier.explain(photo, None if claimed is None else self.person(claimed).id)
-
-    def log_csv(self, wanted: LogFilter = EVERYTHING) -> Iterator[bytes]:
-        from facelatch.lists.spreadsheet import log_csv
-
-        return log_csv(self.store.log.entries(wanted), self.display_zone())
 
     def export_person(self, who: PersonRef) -> bytes:
         """A zip file of all that is held on someone, with their pictures and log entries."""

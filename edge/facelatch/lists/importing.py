@@ -1,27 +1,35 @@
 """Enrols many people at once. Each is saved whole or not at all, whatever becomes of the rest."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import islice
-from os import cpu_count
-from pathlib import Path
+from datetime import tzinfo
+from typing import TYPE_CHECKING
 
-from facelatch.enrolment.enrol import choose_for, save_details, save_face
-from facelatch.enrolment.examine import Examined, examine, unfold
-from facelatch.enrolment.neighbours import Neighbours
-from facelatch.enrolment.results import Candidate, EnrolmentRefusal, Outcome, Source
-from facelatch.enrolment.verifier import Models, Verifier
+from facelatch.enrolment.results import EnrolmentRefusal, Source
 from facelatch.errors import FacelatchError, Refusal
-from facelatch.face.photo import people_in
+from facelatch.lists.candidate import Candidate, Effect, Outcome
+from facelatch.lists.changes import compare
+from facelatch.lists.matching import Matcher
+from facelatch.lists.merging import Merger, Row
+from facelatch.lists.pins import hash_pins
 from facelatch.people.management import Management
 from facelatch.reasons import Reason
 from facelatch.store import StoreError
-from facelatch.store.credentials import PinHashes, parse_card, parse_pin
-from facelatch.store.names import clean_name, folded, printable
+from facelatch.store.names import printable
 from facelatch.store.person import Consent, Person
-from facelatch.system.parallel import in_parallel, progress
+from facelatch.system.parallel import progress
+
+if TYPE_CHECKING:
+    from facelatch.enrolment.examine import Examined
+    from facelatch.lists.faces import FaceImport
+
+#: The message of a preview and of a saved import.
+_MESSAGES: dict[Effect, tuple[str, str]] = {
+    "added": ("Would be enrolled", "Enrolled"),
+    "updated": ("Would be updated", "Updated"),
+    "unchanged": ("Unchanged", "Unchanged"),
+}
 
 
 @dataclass
@@ -29,122 +37,152 @@ class _Job:
     candidate: Candidate
     #: Who they are here already, if anyone.
     person: Person | None = None
-    photos: list[Source] = field(default_factory=list)
-    hashes: Future[PinHashes] | None = None
+    #: None if they are left out, for `error`.
+    row: Row | None = None
     error: FacelatchError | None = None
-
-
-def folder_candidates(folder: Path) -> list[Candidate]:
-    return [
-        Candidate(name, photos or [folder / name]) for name, photos in people_in(folder).items()
-    ]
+    photos: list[Source] = field(default_factory=list)
 
 
 class Import:
-    def __init__(self, api: Management, verifier: Verifier, preview: bool, add: bool) -> None:
+    def __init__(
+        self,
+        api: Management,
+        faces: "FaceImport | None",
+        zone: tzinfo | None,
+        preview: bool,
+        add: bool,
+    ) -> None:
+        """`faces` is needed only if there are photos."""
         self._api = api
-        self._verifier = verifier
+        self._faces = faces
+        self._zone = zone
         self._preview = preview
         self._add = add
-        self._names: set[str] = set()
+        self._merger = Merger(api, sync=False)
         self._cards: set[str] = set()
         self._pins: set[str] = set()
 
     def run(self, candidates: Sequence[Candidate]) -> Iterator[Outcome]:
-        jobs = [self._vet(candidate) for candidate in candidates]
-        credentials = self._api.store.credentials
-        # A preview needs the slow hashes only to compare them with PINs that are in use.
-        hashing = not self._preview or credentials.pin_count() > 0
-        pool = ThreadPoolExecutor(cpu_count())
-        try:
-            for job in jobs:
-                if hashing and not job.error and job.candidate.pin is not None:
-                    job.hashes = pool.submit(credentials.hash_pin, job.candidate.pin)
-            if photos := [photo for job in jobs for photo in job.photos]:
-                results = in_parallel(examine, photos, self._models, "Importing")
-                for job in jobs:
-                    theirs = islice(results, len(job.photos))
-                    yield self._outcome(job, [item for result in theirs for item in result])
-                next(results, None)  # Ends the workers and the progress bar.
-            else:
-                yield from (self._outcome(job, []) for job in progress(jobs, "Importing"))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        self._api.check_editable()
+        matcher = Matcher(self._api.people(), candidates)
+        jobs = [self._vet(candidate, matcher) for candidate in candidates]
+        pins = [job.row.pin if job.row else None for job in jobs]
+        examined: Iterator[list[Examined]]
+        if self._faces and any(job.photos for job in jobs):
+            examined = self._faces.examine([job.photos for job in jobs])
+        else:
+            examined = ([] for _ in progress(jobs, "Importing"))
+        with closing(hash_pins(self._api.store.credentials, pins, self._preview)) as hashed:
+            for job, hashes, theirs in zip(jobs, hashed, examined, strict=True):
+                if job.row:
+                    job.row.hashes = hashes
+                yield self._outcome(job, theirs)
 
-    @cached_property
-    def _models(self) -> Models:
-        return self._verifier.models()
-
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self._api.store, self._verifier, self._models)
-
-    def _vet(self, candidate: Candidate) -> _Job:
+    def _vet(self, candidate: Candidate, matcher: Matcher) -> _Job:
         """Everything that is quick to check, so that no time goes on a row that must fail."""
+        job = _Job(candidate)
         try:
             if candidate.problem:
+                with suppress(FacelatchError):
+                    job.person = matcher.match(candidate)
                 raise FacelatchError(candidate.problem)
-            name = folded(clean_name(candidate.name))
-            if name in self._names:
-                raise Refusal(Reason.NAME_TAKEN, "That name comes twice")
-            known = self._add and self._api.store.people.find(candidate.name)
-            person = self._api.enrolling(
-                candidate.name, "add" if known else "new", **candidate.access
-            )
-            Consent.now(self._api.actor, candidate.consent)
-            job = _Job(candidate, person, unfold(candidate.photos))
-            self._claim_credentials(candidate)
-            self._names.add(name)
+            job.person = person = matcher.match(candidate)
+            if person is None:
+                self._merger.check_new(candidate, matcher.absent_namesakes(candidate))
+            elif not self._add:
+                raise Refusal(Reason.NAME_TAKEN, f"{person.name} is already enrolled; use --add")
+            row = Row.of(candidate, person)
+            photos = self._photos(row)
+            self._claim_credentials(row)
+            job.row, job.photos = row, photos
         except StoreError:
             raise
         except FacelatchError as error:
-            return _Job(candidate, error=error)
-        if candidate.photos and not job.photos:
-            job.error = Refusal(Reason.NO_USABLE_PHOTO, "No photos were found")
+            job.error = error
         return job
 
-    def _claim_credentials(self, candidate: Candidate) -> None:
-        cards = set(map(parse_card, candidate.cards))
-        if twice := cards & self._cards:
-            raise Refusal(Reason.CARD_TAKEN, f"Card {min(twice)} comes twice")
-        if candidate.pin is not None:
-            if (pin := parse_pin(candidate.pin)) in self._pins:
-                raise Refusal(Reason.PIN_TAKEN)
-            self._api.store.credentials.check_length(pin, others=len(self._pins))
-            self._pins.add(pin)
-        self._cards |= cards
+    def _photos(self, row: Row) -> list[Source]:
+        candidate = row.candidate
+        if not (candidate.photos and self._faces):
+            return []
+        if row.person and self._api.store.revocations.face(row.person):
+            message = "Their face was erased, and stays so until it is enrolled by hand"
+            if candidate.row is None:
+                raise Refusal(Reason.REMOVED, message)
+            row.warnings.append(message)
+            return []
+        if "consent" in candidate.blank and not candidate.consent:
+            raise FacelatchError("There are photos but the consent is blank; fill it in")
+        Consent.now(self._api.actor, candidate.consent)
+        return self._faces.photos_of(candidate)
 
-    def _outcome(self, job: _Job, examined: list[Examined]) -> Outcome:
-        name, row = printable(job.candidate.name), job.candidate.row
+    def _claim_credentials(self, row: Row) -> None:
+        """A preview saves no row, so it could not otherwise see a clash between two."""
+        if twice := self._cards.intersection(row.cards):
+            raise Refusal(Reason.CARD_TAKEN, f"Card {min(twice)} comes twice")
+        if row.pin is not None:
+            if row.pin in self._pins:
+                raise Refusal(Reason.PIN_TAKEN)
+            if not (row.person and row.person.has_pin):
+                self._api.store.credentials.check_length(row.pin, others=len(self._pins))
+            self._pins.add(row.pin)
+        self._cards.update(row.cards)
+
+    def _outcome(self, job: _Job, examined: "list[Examined]") -> Outcome:
         try:
-            if job.error:
-                raise job.error
-            return self._enrol(job, examined)
+            if job.row is None:
+                raise job.error or AssertionError
+            return self._enrol(job, job.row, examined)
         except StoreError:
             raise
         except FacelatchError as error:
             reason = error.reason if isinstance(error, Refusal) else Reason.BAD_DETAILS
-            photos = error.photos if isinstance(error, EnrolmentRefusal) else ()
-            return Outcome(name, row, reason, str(error), photos)
+            return Outcome(
+                printable(job.candidate.name),
+                job.candidate.row,
+                reason,
+                str(error),
+                error.photos if isinstance(error, EnrolmentRefusal) else (),
+                self._suspend_if_lapsed(job),
+                present=bool(job.person) and reason is Reason.NAME_TAKEN and not self._add,
+            )
 
-    def _enrol(self, job: _Job, examined: list[Examined]) -> Outcome:
-        api, candidate = self._api, job.candidate
-        choice, warnings = None, []
-        if job.photos:
-            choice = choose_for(api, self._models, examined, job.person)
-            warnings = self._neighbours.check(choice, job.person, candidate.twin)
-        elif not (job.person or candidate.pin or candidate.cards):
+    def _suspend_if_lapsed(self, job: _Job) -> list[str]:
+        """A fault elsewhere in its row must not leave a lapsed member active. Returns warnings."""
+        if not job.person or job.person.suspended or not job.candidate.access.get("suspended"):
+            return []
+        if not self._add:
+            return ["Can still enter, though the list bars them; update or sync to suspend them"]
+        if not self._preview:
+            self._merger.suspend(job.person)
+        return [f"{'Would be' if self._preview else 'Is'} suspended all the same"]
+
+    def _enrol(self, job: _Job, row: Row, examined: "list[Examined]") -> Outcome:
+        api, candidate, faces = self._api, job.candidate, self._faces if job.photos else None
+        choice, warnings = faces.choose(candidate, row.person, examined) if faces else (None, [])
+        if not (choice or row.person or row.pin or row.cards):
             warnings = ["Has no face, card or PIN yet"]
-        hashes = job.hashes and job.hashes.result()
         with api.store.rehearsal() if self._preview else api.store.transaction():
-            person = save_details(api, candidate, job.person)
-            if hashes:
-                api.store.credentials.set_pin(person.id, hashes)
-                api.store.log.record("pin_set", api.actor, person.id)
-            if choice and not self._preview:
-                save_face(api, self._models, candidate, person, choice)
-        if choice and choice.looks:
-            self._neighbours.join(person.name, choice)
-        message = "Would be enrolled" if self._preview else "Enrolled"
-        reports = choice.reports if choice else ()
-        return Outcome(person.name, candidate.row, Reason.ENROLLED, message, reports, warnings)
+            if row.person:  # An admin may have changed them since the import began.
+                row.person = api.person(row.person.id)
+                if faces and api.store.revocations.face(row.person):
+                    raise Refusal(Reason.REMOVED, "Their face has just been erased")
+            person = api.person(self._merger.apply(row))
+            if faces and choice and choice.looks and not self._preview:
+                faces.save(candidate, person, choice)
+        change = row.person and compare(row.person, person, None, row.new_pin, self._zone)
+        changes = [difference.text for difference in change.differences] if change else []
+        if faces and choice and choice.looks:
+            faces.join(person, choice)
+            changes += [f"looks: {len(choice.looks)} more"] if row.person else []
+        effect: Effect = "added" if row.person is None else "updated" if changes else "unchanged"
+        return Outcome(
+            person.name,
+            candidate.row,
+            Reason.ENROLLED,
+            _MESSAGES[effect][not self._preview],
+            choice.reports if choice else (),
+            warnings + row.warnings,
+            effect,
+            changes,
+        )

@@ -1,127 +1,244 @@
 """Reads a spreadsheet of people."""
 
 import re
+from collections.abc import Collection
 from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from facelatch.enrolment.results import Candidate
 from facelatch.errors import FacelatchError
-from facelatch.lists.spreadsheet import Row, read_table
-from facelatch.store.moments import parse_moment
+from facelatch.lists.candidate import Candidate
+from facelatch.lists.columns import Answers, Column, Columns, Question, holds_for_any_layout
+from facelatch.lists.spreadsheet import read_grid
+from facelatch.lists.vocabulary import Meaning, meaning_of, plain_word, yes_or_no
+from facelatch.store.moments import parse_cell
+from facelatch.store.names import folded
 from facelatch.store.person import Access
 
-_SPELLINGS = {
-    "name": "name fullname person member membername",
-    "first_name": "firstname givenname forename",
-    "last_name": "lastname familyname surname",
-    "photos": "photo photos picture pictures image images folder",
-    "pin": "pin pincode pinnumber",
-    "cards": "card cards cardnumber cardno cardid badge fob",
-    "groups": "group groups",
-    "schedule": "schedule hours",
-    "entry": "entry ways waysin method entrymethod",
-    "valid_from": "from validfrom start starts startdate",
-    "valid_until": "until validuntil validto to end ends enddate expires expiry expirydate "
-    "expiration expirationdate",
-    "suspended": "suspended",
-    "active": "active enabled status",
-    "consent": "consent",
-}
-_HEADINGS = {word: field for field, words in _SPELLINGS.items() for word in words.split()}
-_YES, _NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0"}
-_BLANK = {"", "-", "\u2013", "\u2014", "n/a"}
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 _FAILED_FORMULA = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _EXPECTED = 'it needs a column headed "name"'
+_MOST_ITEMS = 100
+#: The columns whose blank cells a sync acts on, with their names in `Candidate.blank`.
+_CAN_BE_BLANK: dict[Meaning, str] = {
+    "card": "cards",
+    "pin": "pin",
+    "groups": "groups",
+    "schedule": "schedule",
+    "entry": "entry",
+    "from": "valid_from",
+    "until": "valid_until",
+    "consent": "consent",
+}
 
 
 class Sheet(NamedTuple):
+    #: While a blocking question is open, each has it as their `problem`.
     candidates: list[Candidate]
-    #: The headings of columns that were not understood.
+    #: The headings of columns that have no bearing on the door.
     ignored: list[str]
+    questions: list[Question]
+    #: The answers that were used, by their questions' keys.
+    answers: Answers
+    #: Sentences about how the file was read.
+    warnings: list[str]
+    header: list[str]
 
 
-def read_sheet(data: bytes, photos: Path | None, zone: tzinfo | None) -> Sheet:
-    """Photos are named relative to `photos`; if that is None, their column is ignored."""
-    headings = {word: field for word, field in _HEADINGS.items() if photos or field != "photos"}
-    table = read_table(data, headings, _EXPECTED)
-    if not table.rows:
+class Remembered(NamedTuple):
+    """The answers given about earlier lists, and the header of the latest."""
+
+    answers: Answers
+    header: list[str]
+
+    def about(self, header: list[str] | None) -> dict[str, str]:
+        same = header == self.header
+        return {folded(k): v for k, v in self.answers.items() if same or holds_for_any_layout(k)}
+
+
+def read_sheet(
+    data: bytes,
+    photos: Path | None,
+    zone: tzinfo | None,
+    answers: Answers | None = None,
+    groups: Collection[str] = (),
+    remembered: Remembered | None = None,
+) -> Sheet:
+    """Photos are named relative to `photos`; if that is None, their column is ignored.
+
+    `groups` are the names that exist, which may themselves hold a comma.
+    """
+    given = {folded(key): answer for key, answer in (answers or {}).items()}
+    remembered = remembered or Remembered({}, [])
+    known = remembered.about(None) | given
+
+    def field_of(heading: str) -> str | None:
+        return (known.get(folded(heading)) if known else None) or meaning_of(heading)
+
+    grid = read_grid(data, field_of, _EXPECTED)
+    if not grid.rows:
         raise FacelatchError("The file has nobody below its header")
-    if not any(row.cells.keys() & {"name", "first_name", "last_name"} for row in table.rows):
+    columns = Columns(grid, remembered.about(grid.header) | given)
+    if photos is None:
+        for column in columns.meaning("photos"):
+            column.meaning = "ignore"
+    columns.settle_consent()
+    blocking = next((question for question in columns.questions if question.blocking), None)
+    if not (blocking or columns.meaning("name", "first_name", "last_name")):
         raise FacelatchError(f"The file has no names; {_EXPECTED}")
-    return Sheet([_candidate(row, photos or Path(), zone) for row in table.rows], table.ignored)
-
-
-def _candidate(row: Row, folder: Path, zone: tzinfo | None) -> Candidate:
-    # The apostrophe is how spreadsheets mark digits as text.
-    cells = {
-        field: re.sub(r"^'(?=[\d=+@-])", "", text)
-        for field, text in row.cells.items()
-        if text.lower() not in _BLANK
-    }
-    given = cells.get("name") or cells.get("first_name", "")
-    family = cells.get("last_name", "")
-    name = given if "name" in cells and given.endswith(family) else f"{given} {family}".strip()
-    try:
-        _check_shape(row, name)
-        photos = [folder / path.replace("\\", "/") for path in _items(cells.get("photos"), ";|\n")]
-        if photos and cells.get("consent", "").lower() in _NO:
-            raise FacelatchError("There are photos but no consent; clear one or change the other")
-        cards = [_whole(card) for card in _items(cells.get("cards"), ";|\n")]
-        pin = _whole(cells["pin"]) if "pin" in cells else None
-        access = _access(cells, zone)
-    except FacelatchError as error:
-        return Candidate(name, row=row.number, problem=str(error))
-    return Candidate(name, photos, access, pin, cards, cells.get("consent"), row=row.number)
-
-
-def _check_shape(row: Row, name: str) -> None:
-    if row.overflows:
-        raise FacelatchError("The row has more cells than the header; check its separators")
-    if _TOTAL.fullmatch(name):
-        raise FacelatchError("The row looks like a total, not a person; delete it")
-    if failed := next(filter(_FAILED_FORMULA.fullmatch, row.cells.values()), None):
-        raise FacelatchError(f"A cell holds {failed}; mend its formula")
-
-
-def _access(cells: dict[str, str], zone: tzinfo | None) -> Access:
-    access = Access()
-    if "entry" in cells:
-        access["entry"] = [cells["entry"]]
-    if "schedule" in cells:
-        access["schedule"] = cells["schedule"]
-    if "groups" in cells:
-        access["groups"] = _items(cells["groups"], ",;|\n")
-    if "valid_from" in cells:
-        access["valid_from"] = parse_moment(cells["valid_from"], zone)
-    if "valid_until" in cells:
-        access["valid_until"] = parse_moment(cells["valid_until"], zone, end=True)
-    stopped = [
-        _answer(cells[field], yes, no) == (field == "suspended")
-        for field, yes, no in (
-            ("suspended", {"suspended"}, set()),
-            ("active", {"active"}, {"inactive", "suspended"}),
-        )
-        if field in cells
+    reader = _RowReader(columns, photos or Path(), zone, groups)
+    candidates = [
+        Candidate(reader.name(index), row=number, problem=f"Answer first: {blocking.text}")
+        if blocking
+        else reader.candidate(index, number, overflows=any(cells[len(grid.header) :]))
+        for index, (number, cells) in enumerate(grid.rows.items())
     ]
-    if stopped:
-        access["suspended"] = any(stopped)
-    return access
+    ignored = [column.label for column in columns.meaning("ignore")]
+    return Sheet(
+        candidates, ignored, columns.questions, columns.answered, grid.warnings, grid.header
+    )
 
 
-def _answer(text: str, yes: set[str], no: set[str]) -> bool:
-    if text.lower() not in _YES | _NO | yes | no:
-        raise FacelatchError(f"{text[:40]!r} is neither yes nor no")
-    return text.lower() in _YES | yes
+class _RowReader:
+    """Makes a candidate of the cells at one index in each column."""
 
+    def __init__(
+        self, columns: Columns, folder: Path, zone: tzinfo | None, groups: Collection[str]
+    ) -> None:
+        self._columns: dict[Meaning, list[Column]] = {}
+        for column in columns.all:
+            if column.meaning and column.meaning != "ignore":
+                self._columns.setdefault(column.meaning, []).append(column)
+        if not any(any(column.cells) for column in columns.meaning("consent")):
+            self._columns.pop("consent", None)  # Unused, so a blank in it says nothing.
+        self._standing = columns.meaning("active", "suspended")
+        self._folder = folder
+        self._zone = zone
+        self._groups = set(map(folded, groups))
 
-def _items(text: str | None, separators: str) -> list[str]:
-    return [item.strip() for item in re.split(f"[{separators}]", text or "") if item.strip()]
+    def name(self, index: int) -> str:
+        whole, family = self._cell("name", index), self._cell("last_name", index)
+        given = self._cell("first_name", index)
+        if whole and given and not family and given not in whole:
+            return f"{given} {whole}"  # "Name" holds the surname.
+        if whole and (given or family in whole):
+            return whole
+        return f"{whole or given} {family}".strip()
+
+    def candidate(self, index: int, number: int, overflows: bool) -> Candidate:
+        name, member_id = self.name(index), _whole(self._cell("member_id", index)) or None
+        # Kept even if the row is refused, so that a lapsed member is still suspended.
+        standing = Access()
+        try:
+            if overflows:
+                raise FacelatchError("The row has more cells than the header; check its separators")
+            if self._standing:
+                words = (c.words[plain_word(c.cells[index])] for c in self._standing)
+                standing["suspended"] = not all(words)
+            self._check_cells(index, name)
+            photos = [
+                self._folder / path.replace("\\", "/") for path in self._items("photos", index)
+            ]
+            consent, declined = self._consent(index, bool(photos))
+            return Candidate(
+                name,
+                photos,
+                self._access(index) | standing,
+                _whole(self._cell("pin", index)) or None,
+                [_whole(card) for card in self._items("card", index)],
+                consent,
+                row=number,
+                member_id=member_id,
+                blank=frozenset(
+                    key
+                    for meaning, key in _CAN_BE_BLANK.items()
+                    if meaning in self._columns and not self._cell(meaning, index)
+                ),
+                declined=declined,
+            )
+        except FacelatchError as error:
+            problem = str(error)
+            return Candidate(
+                name, access=standing, row=number, problem=problem, member_id=member_id
+            )
+
+    def _check_cells(self, index: int, name: str) -> None:
+        if not name:
+            raise FacelatchError("The row has no name; fill it in, or delete the row")
+        if _TOTAL.fullmatch(name):
+            raise FacelatchError("The row looks like a total, not a person; delete it")
+        for meaning in self._columns:
+            cell = self._cell(meaning, index)
+            if _FAILED_FORMULA.fullmatch(cell):
+                raise FacelatchError(f"A cell holds {cell}; mend its formula")
+            if _ROUNDED.fullmatch(cell):
+                raise FacelatchError("A number has been rounded; format its column as text")
+
+    def _consent(self, index: int, has_photos: bool) -> tuple[str | None, bool]:
+        """How they agreed, and whether they declined."""
+        if not (cell := self._cell("consent", index)):
+            return None, False
+        agreed = self._columns["consent"][0].words.get(plain_word(cell))
+        if has_photos and agreed is None:
+            raise FacelatchError(f'{cell[:40]!r} does not say that they agreed; add "agreed" to it')
+        if has_photos and not agreed:
+            raise FacelatchError("There are photos but no consent; clear one or change the other")
+        return cell, agreed is False
+
+    def _access(self, index: int) -> Access:
+        access = Access()
+        if entry := self._cell("entry", index):
+            access["entry"] = [entry]
+        if schedule := self._cell("schedule", index):
+            access["schedule"] = schedule
+        if groups := self._group_names(index):
+            access["groups"] = groups
+        # Where several columns give a limit, all of them hold.
+        if starts := self._moments("from", index):
+            access["valid_from"] = max(starts)
+        if ends := self._moments("until", index):
+            access["valid_until"] = min(ends)
+        if "any_time" in self._columns:
+            word = plain_word(self._cell("any_time", index)) or "no"
+            if (any_time := yes_or_no(word)) is None:
+                raise FacelatchError(f"{word[:40]!r} is neither yes nor no")
+            access["any_time"] = any_time
+        if uses := _whole(self._cell("uses", index)):
+            if not re.fullmatch("[0-9]{1,6}", uses):
+                raise FacelatchError(f"{uses[:40]!r} is not a number of uses")
+            access["uses_left"] = int(uses)
+        return access
+
+    def _group_names(self, index: int) -> list[str]:
+        names = []
+        for item in self._items("groups", index, whole=self._groups):
+            names += [item] if folded(item) in self._groups else item.split(",")
+        return [name.strip() for name in names if name.strip()]
+
+    def _moments(self, meaning: Meaning, index: int) -> list[float]:
+        return [
+            parse_cell(column.cells[index], self._zone, meaning == "until", column.day_first)
+            for column in self._columns.get(meaning, ())
+            if column.cells[index]
+        ]
+
+    def _cell(self, meaning: Meaning, index: int) -> str:
+        columns = self._columns.get(meaning, ())
+        return ";".join(column.cells[index] for column in columns if column.cells[index])
+
+    def _items(self, meaning: Meaning, index: int, whole: Collection[str] = ()) -> list[str]:
+        text = self._cell(meaning, index)
+        if whole and folded(text) in whole:
+            return [text]
+        items = [item.strip() for item in re.split("[;|\n]", text) if item.strip()]
+        if len(items) > _MOST_ITEMS:
+            raise FacelatchError(f"A cell lists over {_MOST_ITEMS} things; shorten it")
+        return items
 
 
 def _whole(number: str) -> str:
     """Without the ".0" and the thousands marks that a column of numbers can gain."""
     if re.fullmatch(r"[0-9]{1,3}([,.'\s][0-9]{3}){2,}", number):
         return re.sub(r"\D", "", number)
-    return re.sub(r"^([0-9]+)\.00?$", r"\1", number)
+    return re.sub(r"^([0-9]+)[.,]00?$", r"\1", number)

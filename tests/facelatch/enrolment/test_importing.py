@@ -99,8 +99,20 @@ def test_folders_are_imported_as_their_preview_says(api, photos, tmp_path, monke
     assert api.verify(*photos("s11", 3)).person.name == "李 O'Neil"
     api.erase_face("Ann")
     assert [o.reason for o in api.import_people(candidates[:1])] == [Reason.NAME_TAKEN]
-    assert [o.reason for o in api.import_people(candidates[:1], add=True)] == [Reason.ENROLLED]
-    assert api.person("Ann").looks == 2
+    assert [o.reason for o in api.import_people(candidates[:1], add=True)] == [Reason.REMOVED]
+    sheet = api.read_sheet(b"name,photos,card\nAnn,Ann,1:2", tmp_path / "people")
+    (ann,) = api.import_people(sheet.candidates, add=True)
+    assert (ann.effect, "erased" in ann.warnings[0]) == ("updated", True)
+    assert api.person("Ann").looks == 0
+    assert [o.effect for o in api.import_people(candidates[1:2], add=True)] == ["unchanged"]
+
+
+def test_a_blank_among_consents_stores_no_face(api, photos):
+    (ann,), (bo,) = photos("s5", 1), photos("s6", 1)
+    data = f"name,photo,consent\nAnn,{ann},x\nBo,{bo},".encode()
+    outcomes = list(api.import_people(api.read_sheet(data, ann.parent).candidates))
+    assert [outcome.enrolled for outcome in outcomes] == [True, False]
+    assert "consent is blank" in outcomes[1].message
 
 
 @pytest.mark.slow

@@ -43,7 +43,7 @@ def test_rows_keep_their_numbers_and_strange_columns_are_named():
         ("Ann,12\n", "it needs a name"),
         ("name,Full Name\nAnn,Ann\n", "Two columns"),
         ('name\n"Ann\nBob\n', "quotation"),
-        ("name\nZoë\n".encode("cp1252"), "CSV UTF-8"),
+        (b"name\n\x81\x00\x8d", "CSV UTF-8"),
         pytest.param("name\n" + "a\n" * (MAX_ROWS + 1), "rows", id="long"),
         pytest.param(" " * (MAX_BYTES + 1), "MB", id="large"),
     ],
@@ -61,9 +61,10 @@ def exported(name, separator=","):
 
 def test_the_log_is_exported_with_plain_words():
     assert exported("Ann-Zoë")[1][:7] == [
-        "1", "1970-01-01T00:00:00+00:00", "denied", "Ann-Zoë", "7", "suspended",
+        "1", "1970-01-01 00:00:00", "denied", "Ann-Zoë", "7", "suspended",
         "The person is suspended",
     ]  # fmt: skip
+    assert exported("Ann")[1][-1] == "1970-01-01T00:00:00+00:00"
 
 
 @settings(derandomize=True, deadline=None, database=None)

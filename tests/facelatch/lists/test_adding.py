@@ -1,0 +1,76 @@
+import time
+
+import pytest
+
+from facelatch.reasons import Reason
+
+SHEET = """\
+name,card,pin,groups,active,until
+Eve,1:1,48291375,Staff,yes,2037-03-31
+Sam,1:2,59302486,Staff,yes,2037-03-31
+Lou,1:3,73918264,Staff,yes,2037-03-31
+"""
+
+
+def add(api, text, **options):
+    candidates = api.read_sheet(text.encode()).candidates
+    return list(api.import_people(candidates, **{"add": True} | options))
+
+
+@pytest.fixture
+def imported(api):
+    add(api, SHEET)
+    return api
+
+
+def test_the_same_list_undoes_no_revocation(imported):
+    imported.remove("Eve")
+    imported.set_access("Sam", suspended=True)
+    imported.remove_card("Lou", "1:3")
+    imported.set_pin("Lou", "82640173")
+    imported.set_access("Lou", groups=[], valid_until=time.time() + 60)
+    before = imported.people()
+    eve, sam, lou = add(imported, SHEET)
+    assert (eve.reason, sam.effect, lou.effect) == (Reason.REMOVED, "unchanged", "unchanged")
+    assert (len(sam.warnings), len(lou.warnings), imported.people()) == (1, 2, before)
+    assert imported.store.credentials.pin_holder("73918264") is None
+    assert add(imported, SHEET, add=False)[0].reason is Reason.REMOVED
+
+
+def test_an_old_list_does_not_undo_a_sync(imported):
+    newer = b"name,card,pin,groups,until\nEve,1:9,82640173,Club,2030-01-01"
+    imported.sync(imported.read_sheet(newer), shut_out=2)
+    before = imported.people()
+    assert [outcome.effect for outcome in add(imported, SHEET)] == ["unchanged"] * 3
+    assert imported.people() == before
+    assert imported.store.credentials.pin_holder("48291375") is None
+
+
+def test_someone_renamed_by_hand_is_not_added_again(api):
+    add(api, "name\nSam")
+    api.rename("Sam", "Samuel")
+    assert [outcome.name for outcome in add(api, "name\nSam")] == ["Samuel"]
+
+
+def test_another_group_gives_no_more_hours_than_its_own(imported):
+    days, evenings = (schedule.windows for schedule in imported.schedules())
+    add(imported, "name,groups\nEve,Newsletter\nSam,Club")
+    eve, sam = imported.person("Eve"), imported.person("Sam")
+    assert (eve.groups, eve.hours) == (("Newsletter", "Staff"), days)
+    assert (sam.groups, sam.hours) == (("Club",), evenings)
+
+
+@pytest.mark.parametrize("row", ["Sam,lapsed,", "Sam,left,", "Sam,Cancelled,not a card"])
+def test_a_lapsed_member_is_suspended_even_by_a_faulty_row(imported, row):
+    add(imported, f"name,status,card\n{row}", preview=True)
+    assert not imported.person("Sam").suspended
+    add(imported, f"name,status,card\n{row}")
+    assert imported.person("Sam").suspended
+
+
+def test_each_outcome_says_whether_anything_changed(imported):
+    text = SHEET.replace("1:2", "1:8") + "Cy,1:4\n"
+    for preview in (True, False):
+        outcomes = add(imported, text, preview=preview)
+        assert [o.effect for o in outcomes] == ["unchanged", "updated", "unchanged", "added"]
+        assert outcomes[1].changes == ["cards: 1:2 -> 1:2, 1:8"]
