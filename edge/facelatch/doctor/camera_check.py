@@ -34,7 +34,7 @@ def take_pictures(settings: str) -> str:
     return f"{width}x{height} at {rate:.0f} frames a second"
 
 
-def check_free_camera(settings: CameraSettings) -> Finding:
+def check_free_camera(home: Home, settings: CameraSettings) -> Finding:
     name, fix = source_label(settings.source), _FIXES[source_kind(settings.source)]
     try:
         return ok(f"{name}: {in_subprocess(take_pictures, settings.model_dump_json())}")

@@ -1,7 +1,9 @@
 """Checks of the settings, the pins and the running door. None of them claims or moves a pin."""
 
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from facelatch.core.events import Status
 from facelatch.doctor import service
@@ -29,31 +31,55 @@ def check_files(home: Home) -> Finding:
 
 def check_settings(settings: Settings) -> list[Finding]:
     """Valid settings that will not do what their owner expects."""
-    door, io = settings.door, settings.io
-    findings = []
-    if door.dry_run:
+    findings = list(_doubts_about_real_lock(settings)) if settings.lock.pin else []
+    if settings.door.dry_run:
         findings.append(
             warning("this is a dry run, which lets nobody in", "remove dry_run under [door]")
         )
-    if settings.lock.pin and not io.wiegand_d0 and "face" not in door.entry:
-        findings.append(
-            fault(
-                "every way in needs a card or PIN, and there is no reader",
-                "fit a Wiegand reader and run: facelatch setup",
-            )
+    return findings or [ok(f"ways in: {', '.join(settings.ways())}")]
+
+
+def _doubts_about_real_lock(settings: Settings) -> Iterator[Finding]:
+    io, ways, one_camera = settings.io, settings.ways(), not settings.camera.paired
+    if not has_reader(settings) and "face" not in ways:
+        yield fault(
+            "every way in needs a card or PIN, and there is no reader",
+            "fit a reader and run: facelatch setup",
         )
-    if (
-        settings.lock.pin
-        and "face" in door.entry
-        and not (io.buzzer or (io.led_left and io.led_right))
-    ):
-        findings.append(
-            warning(
-                "nothing shows a visitor which way to turn, so a face alone will not get in",
-                "fit two LEDs or a buzzer and run: facelatch setup",
-            )
+    if one_camera and "face" in ways:
+        yield warning(
+            "a face alone opens this door, and clips that follow the prompts can fool one camera",
+            "add a second camera, or ask for a card or PIN as well, with: facelatch setup",
         )
-    return findings or [ok(f"ways in: {', '.join(door.entry)}")]
+    can_prompt = io.buzzer or (io.led_left and io.led_right) or settings.reader.osdp_port
+    if one_camera and any("face" in way for way in ways) and not can_prompt:
+        yield warning(
+            "nothing shows a visitor which way to turn, so a face will not get in",
+            "fit two LEDs, a buzzer or a second camera, and run: facelatch setup",
+        )
+    if settings.door.unlocked_schedule and not settings.lock.continuous_duty:
+        yield warning(
+            "unlocked_schedule does nothing, since the lock is not rated for continuous duty",
+            "if its label allows, set continuous_duty under [lock]",
+        )
+
+
+def has_reader(settings: Settings) -> bool:
+    return bool(settings.io.wiegand_d0 or settings.reader.osdp_port)
+
+
+def check_reader(home: Home, settings: Settings) -> Finding:
+    """Whether an OSDP reader answers is for the door to find, since it holds the port."""
+    if not (port := settings.reader.osdp_port):
+        return skipped("there is no OSDP reader")
+    if not Path(port).exists():
+        return fault(
+            f"there is no serial port at {port}",
+            "plug the adapter in, and compare osdp_port under [reader] with: ls /dev/serial/by-id",
+        )
+    if not home.reader_key.exists():
+        return fault("the reader has not been given its key", "facelatch setup")
+    return ok(f"OSDP on {port}, with this door's own key")
 
 
 def check_gpio(home: Home, settings: Settings, status: Status | None) -> Finding:
@@ -110,9 +136,15 @@ def check_door(home: Home, running: bool, status: Status | None) -> list[Finding
     ]
     if status.lockdown:
         findings.append(warning("in lockdown", "facelatch lockdown off"))
-    if pause := max(status.face_pause, status.pin_pause):
-        paused = "faces" if status.face_pause == pause else "PINs"
-        findings.append(warning(f"{paused} are paused after failed tries", f"wait {pause:.0f} s"))
+    if status.held_unlocked_until:
+        findings.append(warning("held unlocked", "if that is not meant: facelatch lock"))
+    findings += [
+        warning(
+            f"{pause.what} are paused after failed tries",
+            f"wait {pause.seconds:.0f} s, or: facelatch end-pauses",
+        )
+        for pause in status.pauses
+    ]
     return findings
 
 

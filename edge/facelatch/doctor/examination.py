@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import ParamSpec
 
+from facelatch.api import Facelatch
 from facelatch.doctor import camera_check, door_checks, libraries, store_checks, system_checks
 from facelatch.doctor.finding import Finding, fault, fault_from, skipped
 from facelatch.door.client import DoorClient
@@ -11,7 +12,6 @@ from facelatch.errors import FacelatchError
 from facelatch.home import Home
 from facelatch.settings.file import load_settings
 from facelatch.settings.model import Settings, SettingsError
-from facelatch.store import Store
 from facelatch.system.instance import is_running
 
 Results = Iterator[tuple[str, Finding]]
@@ -42,7 +42,7 @@ def examine(home: Home) -> Results:
         settings = load_settings(home)
     except SettingsError as error:
         yield "settings", fault_from(error, f"correct {home.settings}")
-        for name in ("clock", "gpio", "boot", "camera"):
+        for name in ("clock", "gpio", "boot", "reader", "camera"):
             yield name, skipped("the settings cannot be read")
         yield from _examine_store(home, Settings())
         return
@@ -50,27 +50,28 @@ def examine(home: Home) -> Results:
     yield from _run("clock", system_checks.check_clock, settings)
     yield from _run("gpio", door_checks.check_gpio, home, settings, status)
     yield from _run("boot", system_checks.check_boot_level, home, settings)
-    if not any("face" in way for way in settings.door.entry):
+    yield from _run("reader", door_checks.check_reader, home, settings)
+    if not any("face" in way for way in settings.ways()):
         yield "camera", skipped("no way in uses a face")
     elif running:
         yield from _run("camera", camera_check.check_doors_camera, home, settings.camera, status)
     else:
-        yield from _run("camera", camera_check.check_free_camera, settings.camera)
+        yield from _run("camera", camera_check.check_free_camera, home, settings.camera)
     yield from _examine_store(home, settings)
 
 
 def _examine_store(home: Home, settings: Settings) -> Results:
     try:
-        store = Store(home)
+        api = Facelatch(home)
     except (FacelatchError, OSError) as error:
         yield "database", fault_from(error, _LOOK_IT_UP)
         return
-    with store:
-        yield from _run("database", store_checks.check_database, store)
-        yield from _run("log", store_checks.check_log, store)
-        yield from _run("bundle", store_checks.check_bundle, store)
-        yield from _run("people", store_checks.check_people, store, settings)
-        yield from _run("strangers", store_checks.check_strangers, store)
+    with api:
+        yield from _run("database", store_checks.check_database, api)
+        yield from _run("log", store_checks.check_log, api)
+        yield from _run("bundle", store_checks.check_bundle, api)
+        yield from _run("people", store_checks.check_people, api, settings)
+        yield from _run("strangers", store_checks.check_strangers, api)
 
 
 def _run(

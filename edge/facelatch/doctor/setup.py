@@ -7,49 +7,53 @@ from typing import Any
 import click
 
 from facelatch.doctor import service
-from facelatch.doctor.camera_check import check_free_camera
-from facelatch.doctor.wiring_questions import (
-    SetupStopped,
-    ask_lock_kind,
-    ask_parts,
-    ask_relay,
-    try_relay,
-)
-from facelatch.errors import FacelatchError
-from facelatch.hardware.gpio import header_chip
+from facelatch.doctor.camera_questions import ask_camera
+from facelatch.doctor.entry_questions import ask_ways
+from facelatch.doctor.lock_questions import SetupStopped, ask_lock, confirm_relay
+from facelatch.doctor.wiring_questions import ask_forced_alarm, ask_parts, ask_reader, ask_relay
 from facelatch.home import Home
-from facelatch.settings.camera import CameraSettings, source_kind, source_label
 from facelatch.settings.file import load_settings, update_settings
 from facelatch.settings.model import Settings
-from facelatch.settings.relay import Relay
 from facelatch.system.instance import sole_door
-
-_TWO_FACTORS = ["face+card", "face+pin"]
 
 
 def set_up(home: Home) -> None:
-    """Saves all the answers at the end, or none."""
-    current = load_settings(home)
+    """Saves all the answers together, or none."""
+    before = load_settings(home)
     with _service_stopped(home), sole_door(home):
-        click.echo("Enter takes the answer in [brackets]. Nothing is saved until the end.")
-        _heading("Lock")
-        kind = ask_lock_kind(current.lock)
-        relay = ask_relay(current.lock, current.io)
-        _confirm_relay(relay, kind, current)
-        _heading("Other parts")
-        pins = ask_parts(current.io, relay)
-        _heading("Camera")
-        camera = _ask_camera(current.camera)
-        _heading("Ways in")
-        door = _ask_rules(current, has_reader=pins["wiegand_d0"] is not None)
-        if door["dry_run"] and kind == "magnet":
-            click.echo("A magnet has no key: leave it unpowered for as long as the dry run lasts.")
-        lock = {"kind": kind, **relay._asdict()}
-        update_settings(home, {"lock": lock, "io": pins, "camera": camera, "door": door})
+        click.echo("Enter takes the answer in [brackets]. Nothing is saved until all are given.")
+        settings = update_settings(home, _ask_all(home, before))
         click.echo(f"\nSaved in {home.settings}")
-        if service.serves(home):
-            service.save_boot_line(relay)
-    _hand_over(home, camera)
+        if service.serves(home) and settings.lock.relay:
+            service.save_boot_line(settings.lock.relay)
+    _hand_over(home, settings)
+
+
+def _ask_all(home: Home, before: Settings) -> dict[str, dict[str, Any]]:
+    """The changes to each section."""
+    _heading("Lock")
+    lock = ask_lock(before.lock)
+    relay = ask_relay(before.lock, before.io)
+    confirm_relay(home, relay, lock["kind"], before.lock)
+    _heading("Reader and other parts")
+    reader_kind, reader = ask_reader(home, before)
+    pins = ask_parts(before.io, relay, wiegand=reader_kind == "wiegand")
+    door: dict[str, Any] = {}
+    if pins["door_sensor"]:
+        door["forced_alarm"] = ask_forced_alarm(before.door.forced_alarm, lock["kind"])
+    _heading("Camera")
+    camera = ask_camera(home, before.camera)
+    _heading("Ways in")
+    after = before.camera.model_copy(update=camera)
+    door["entry"] = ask_ways(before, after, has_reader=reader_kind != "none")
+    door["dry_run"] = click.confirm(
+        "Make this a dry run, which logs its decisions and lets nobody in?",
+        default=before.door.dry_run,
+    )
+    if door["dry_run"] and lock["kind"] == "magnet":
+        click.echo("A magnet has no key: leave it unpowered for as long as the dry run lasts.")
+    lock |= relay._asdict()
+    return {"lock": lock, "reader": reader, "io": pins, "camera": camera, "door": door}
 
 
 @contextmanager
@@ -74,87 +78,11 @@ def _heading(text: str) -> None:
     click.secho(f"\n{text}", bold=True)
 
 
-def _confirm_relay(relay: Relay, kind: str, current: Settings) -> None:
-    try:
-        header_chip()
-    except FacelatchError as error:
-        click.echo(f"The relay cannot be tested: {str(error).partition('; ')[0]}.")
-        if not click.confirm("A wrong polarity holds the door open. Go on without the test?"):
-            raise SetupStopped("Go to the Pi itself and use sudo") from None
-        return
-    unchanged = (current.lock.kind, current.lock.relay) == (kind, relay)
-    if not unchanged or click.confirm("Test the relay again?"):
-        click.echo("Testing the relay. Stand at the door, with a key in your pocket.")
-        try_relay(relay, kind)
-
-
-def _ask_camera(current: CameraSettings) -> dict[str, Any]:
-    while True:
-        answers = _ask_source(current)
-        answers["rotation"] = click.prompt(
-            "Degrees to turn its picture clockwise, so that faces are upright",
-            type=click.Choice([0, 90, 180, 270]),
-            default=current.rotation,
-        )
-        current = current.model_copy(update=answers)
-        finding = check_free_camera(current)
-        click.echo(f"  {finding.detail}" + (f"; {finding.fix}" if finding.fix else ""))
-        if finding.status == "ok" or click.confirm("Keep this camera all the same?"):
-            return answers
-
-
-def _ask_source(current: CameraSettings) -> dict[str, Any]:
-    kinds = {"pi": "picamera2", "usb": "usb", "rtsp": "rtsp"}
-    was = source_kind(current.source)
-    choice = click.prompt(
-        "Which kind of camera?",
-        type=click.Choice(list(kinds), case_sensitive=False),
-        default=next((name for name, kind in kinds.items() if kind == was), "pi"),
-    )
-    if choice == "pi":
-        return {"source": "picamera2", "trust_rtsp": False}
-    if choice == "rtsp" and not click.confirm(
-        "Whoever reaches its cable or network can replace its pictures. Let it drive the lock?",
-        default=current.trust_rtsp,
-    ):
-        return _ask_source(current)
-    offered = current.source if was == choice else {"usb": "/dev/video0"}.get(choice)
-    what = "device" if choice == "usb" else "rtsp:// address"
-    while True:
-        shown = f" [{source_label(offered)}]" if offered else ""
-        source = click.prompt(f"  Its {what}{shown}", default=offered, show_default=False)
-        if source_kind(source := source.strip().strip("\"'")) == choice:
-            return {"source": source, "trust_rtsp": choice == "rtsp"}
-        click.echo(f"  That is no {what}.")
-
-
-def _ask_rules(current: Settings, has_reader: bool) -> dict[str, Any]:
-    set_up_before = current.lock.pin is not None
-    entry: list[str] = list(current.door.entry)
-    if not (set_up_before and click.confirm(f"Keep {', '.join(entry)}?", default=True)):
-        entry = _ask_entry(has_reader)
-    dry_run = click.confirm(
-        "Make this a dry run, which logs its decisions and lets nobody in?",
-        default=current.door.dry_run,
-    )
-    return {"entry": entry, "dry_run": dry_run}
-
-
-def _ask_entry(has_reader: bool) -> list[str]:
-    if click.confirm("Is this an outside door?", default=True):
-        click.echo("A good mask or video can fool a camera, so a face alone should not open it.")
-        if not has_reader:
-            click.echo("There is no reader yet: until one is fitted, nobody could get in that way.")
-        if click.confirm("Ask for a card or PIN as well as the face?", default=True):
-            return _TWO_FACTORS
-    return list(Settings().door.entry)
-
-
-def _hand_over(home: Home, camera: dict[str, Any]) -> None:
+def _hand_over(home: Home, settings: Settings) -> None:
     if not service.serves(home):
         click.echo('Next: "facelatch enroll NAME", "facelatch run" and "facelatch doctor".')
         return
-    if camera["trust_rtsp"]:
+    if settings.camera.trust_rtsp:
         click.echo(f"Note: {service.ALLOW_CAMERA}")
     service.control("start")
     click.echo('The door is running. Next: "sudo facelatch enroll NAME", "sudo facelatch doctor".')

@@ -1,21 +1,22 @@
 """Checks of what the home holds: the bundle, the people and the log."""
 
+from facelatch.api import Facelatch
 from facelatch.bundle import Bundle
+from facelatch.core.rights import Way
+from facelatch.doctor.door_checks import has_reader
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
 from facelatch.doctor.libraries import run_models
 from facelatch.doctor.service import REINSTALL
 from facelatch.doctor.trial import TrialFailed, in_subprocess
+from facelatch.errors import FacelatchError
 from facelatch.matching.calibration import Calibration
-from facelatch.people.standing import usable_ways
 from facelatch.settings.model import Settings
-from facelatch.store import Store
-from facelatch.store.person import Person
 
 _NAMES_SHOWN = 5
 
 
-def check_bundle(store: Store) -> Finding:
-    installed = store.faces.required()
+def check_bundle(api: Facelatch) -> Finding:
+    installed = api.installed_bundle()
     bundle = Bundle(installed.path)
     bundle.check()
     try:
@@ -25,13 +26,13 @@ def check_bundle(store: Store) -> Finding:
     return ok(f"{bundle.id}, {bundle.profile} profile, is whole and {outcome}")
 
 
-def check_database(store: Store) -> list[Finding]:
-    faults = [fault_from(text, "move it aside, then restore a backup") for text in store.check()]
+def check_database(api: Facelatch) -> list[Finding]:
+    faults = [fault_from(text, "move it aside, then restore a backup") for text in api.damage()]
     return faults or [ok("whole, and every face and PIN can be read")]
 
 
-def check_log(store: Store) -> Finding:
-    result = store.log.verify()
+def check_log(api: Facelatch) -> Finding:
+    result = api.verify_log()
     if result.fault and "database has lost" in result.fault:
         return fault(result.fault, "repeat the latest changes; if it recurs, replace the SD card")
     if result.fault:
@@ -39,25 +40,29 @@ def check_log(store: Store) -> Finding:
     return ok(f"{result.entries:,} entries, none altered")
 
 
-def check_people(store: Store, settings: Settings) -> Finding:
-    people = store.people.all()
+def check_people(api: Facelatch, settings: Settings) -> Finding:
+    people = api.people()
     if not people:
         return warning("nobody is enrolled", "facelatch enroll NAME")
-    calibration = _calibration(store)
-    face_alone = calibration is not None and store.faces.count() <= calibration.supported_roster
-    stuck = [person.name for person in people if not _has_way_in(person, settings, face_alone)]
+    calibration = _calibration(api)
+    face_alone = calibration is not None and api.face_count() <= calibration.supported_roster
+    stuck = [
+        person.name
+        for person, standing in zip(people, api.standings(people), strict=True)
+        if not any(_can_be_used(way, has_reader(settings), face_alone) for way in standing.ways)
+    ]
     if stuck and settings.lock.pin:
         names = ", ".join(stuck[:_NAMES_SHOWN]) + (" and more" if stuck[_NAMES_SHOWN:] else "")
         return warning(
             f"{len(stuck)} of {len(people)} lack what this door asks for: {names}",
             "give them a card or PIN: facelatch card add NAME, facelatch pin set NAME",
         )
-    return ok(f"{len(people)} enrolled, {store.faces.count()} with a face")
+    return ok(f"{len(people)} enrolled, {api.face_count()} with a face")
 
 
-def check_strangers(store: Store) -> Finding:
-    faces = store.faces.count()
-    if not faces or (calibration := _calibration(store)) is None:
+def check_strangers(api: Facelatch) -> Finding:
+    faces = api.face_count()
+    if not faces or (calibration := _calibration(api)) is None:
         return skipped("no face is enrolled")
     odds = float(f"{1 / calibration.stranger_chance(faces):.2g}")
     chance = (
@@ -75,12 +80,13 @@ def check_strangers(store: Store) -> Finding:
     )
 
 
-def _calibration(store: Store) -> Calibration | None:
-    installed = store.faces.installed()
-    return Calibration.of(Bundle(installed.path)) if installed else None
+def _calibration(api: Facelatch) -> Calibration | None:
+    try:
+        installed = api.installed_bundle()
+    except FacelatchError:  # The check of the bundle says so.
+        return None
+    return Calibration.of(Bundle(installed.path))
 
 
-def _has_way_in(person: Person, settings: Settings, face_alone: bool) -> bool:
-    has_reader = settings.io.wiegand_d0 is not None or bool(settings.reader.osdp_port)
-    ways = usable_ways(person, settings.ways())
-    return any(face_alone if way == "face" else has_reader for way in ways)
+def _can_be_used(way: Way, reader: bool, face_alone: bool) -> bool:
+    return face_alone if way == "face" else reader

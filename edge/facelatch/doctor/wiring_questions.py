@@ -1,27 +1,25 @@
-"""Setup's questions about what hangs on which pin, and its test of the relay."""
+"""Setup's questions about what hangs on which pin or port."""
 
-import signal
-import time
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from typing import Any, get_args
 
 import click
 from pydantic import TypeAdapter, ValidationError
 
 from facelatch.errors import FacelatchError
-from facelatch.hardware.relay import GpioLock
+from facelatch.home import Home
+from facelatch.settings.model import Settings
+from facelatch.settings.reader import ReaderSettings
 from facelatch.settings.relay import SAFE_PINS, Active, Relay, unsafe_pin
 from facelatch.settings.wiring import IoSettings, LockSettings, Pin
-
-TEST_SECONDS = 2.0
 
 #: Where GPIO 2 to 27 lie on the 40-pin header. People mix up the two numberings.
 _HEADER_POSITIONS = "3 5 7 29 31 26 24 21 19 23 32 33 8 10 36 11 12 35 38 40 15 16 18 22 37 13"
 _ON_HEADER = dict(enumerate(_HEADER_POSITIONS.split(), start=2))
 
+_WIEGAND = {"wiegand_d0": "the reader's D0", "wiegand_d1": "the reader's D1"}
 #: Each optional part, with the settings that name its pins.
 _PARTS = {
-    "a card reader or keypad (Wiegand)": {"wiegand_d0": "D0", "wiegand_d1": "D1"},
     "left and right LEDs, to show visitors where to turn": {
         "led_left": "the LED on the visitor's left",
         "led_right": "the LED on the visitor's right",
@@ -36,24 +34,6 @@ _PARTS = {
 }
 
 
-class SetupStopped(FacelatchError):
-    def __init__(self, advice: str) -> None:
-        super().__init__(f"{advice}, then run setup again. Nothing was saved")
-
-
-def ask_lock_kind(current: LockSettings) -> str:
-    kind: str = click.prompt(
-        "Is the lock an electric strike or a magnet?",
-        type=click.Choice(["strike", "magnet"], case_sensitive=False),
-        default=current.kind,
-    )
-    if kind == "magnet" and not click.confirm(
-        "Do an exit button and an emergency switch cut the magnet's supply without the Pi?"
-    ):
-        raise SetupStopped("Leaving must never depend on software; wire them as in docs/install.md")
-    return kind
-
-
 def ask_relay(current: LockSettings, io: IoSettings) -> Relay:
     active: Active = click.prompt(
         "Does the relay switch on when its input is high, or low? Its label or jumper says",
@@ -65,58 +45,83 @@ def ask_relay(current: LockSettings, io: IoSettings) -> Relay:
     return Relay(_ask_pin("the relay", offered, taken, lambda pin: unsafe_pin(pin, active)), active)
 
 
-def ask_parts(current: IoSettings, relay: Relay) -> dict[str, int | None]:
+def ask_reader(home: Home, current: Settings) -> tuple[str, dict[str, Any]]:
+    """The kind of reader, and the changes to [reader]. An OSDP reader is given its key."""
+    earlier = "osdp" if current.reader.osdp_port else "wiegand" if current.io.wiegand_d0 else "none"
+    click.echo("An OSDP reader encrypts its wires. A Wiegand reader's can be tapped from outside.")
+    kind = click.prompt(
+        "Which kind of card reader or keypad?",
+        type=click.Choice(["osdp", "wiegand", "none"], case_sensitive=False),
+        default=earlier,
+    )
+    if kind != "osdp":
+        return kind, {"osdp_port": None}
+    answers = _ask_osdp(current.reader)
+    reader = current.reader.model_copy(update=answers)
+    paired = reader.model_dump() == current.reader.model_dump() and home.reader_key.exists()
+    if paired and not click.confirm("  Is it a new reader, which needs this door's key?"):
+        return kind, answers
+    return (kind, answers) if _give_key(home, reader) else ask_reader(home, current)
+
+
+def _ask_osdp(current: ReaderSettings) -> dict[str, Any]:
+    speeds = get_args(ReaderSettings.model_fields["osdp_baud"].annotation)
+    port = click.prompt("  Its serial port", default=current.osdp_port or "/dev/ttyUSB0")
+    return {
+        "osdp_port": port.strip().strip("\"'"),
+        "osdp_address": click.prompt(
+            "  Its address", type=click.IntRange(0, 126), default=current.osdp_address
+        ),
+        "osdp_baud": click.prompt(
+            "  Its speed", type=click.Choice(speeds), default=current.osdp_baud
+        ),
+    }
+
+
+def _give_key(home: Home, reader: ReaderSettings) -> bool:
+    from facelatch.hardware.readers.osdp import pair_reader
+
+    click.echo("  The key crosses the wires once, so be sure that nobody else is on them.")
+    click.prompt(
+        "  Put the reader in install mode, as its manual says, and press Enter",
+        default="",
+        show_default=False,
+    )
+    try:
+        pair_reader(home, reader)
+    except FacelatchError as error:
+        click.echo(f"  {error}.")
+        return False
+    click.echo("  The reader has this door's own key.")
+    return True
+
+
+def ask_parts(current: IoSettings, relay: Relay, wiegand: bool) -> dict[str, int | None]:
     """The new [io] section."""
-    pins: dict[str, int | None] = {}
+    pins: dict[str, int | None] = dict.fromkeys(IoSettings.model_fields)
     taken = {relay.pin: "the relay"}
-    for part, lines in _PARTS.items():
-        present = click.confirm(
-            f"Does the door have {part}?", default=any(n in current.pins for n in lines)
-        )
+
+    def ask_pins(lines: Mapping[str, str]) -> None:
         for name, label in lines.items():
-            pins[name] = None
-            if present:
-                offered = (
-                    current.pins.get(name) or (IoSettings.model_fields[name].examples or [])[0]
-                )
-                pins[name] = pin = _ask_pin(label, offered, taken)
-                taken[pin] = label
+            usual = (IoSettings.model_fields[name].examples or [])[0]
+            pins[name] = pin = _ask_pin(label, current.pins.get(name, usual), taken)
+            taken[pin] = label
+
+    if wiegand:
+        ask_pins(_WIEGAND)
+    for part, lines in _PARTS.items():
+        fitted = any(name in current.pins for name in lines)
+        if click.confirm(f"Does the door have {part}?", default=fitted):
+            ask_pins(lines)
     return pins
 
 
-def try_relay(relay: Relay, kind: str) -> None:
-    """Raises `SetupStopped` unless the owner saw the door stay locked, unlock and lock again."""
-    with closing(GpioLock(relay)) as lock:
-        if click.confirm("Is the relay off now, with its own light dark?", default=None):
-            _try_unlocking(lock, kind)
-            return
-    # The pin keeps its level, and that level has just been seen to switch the relay on.
-    other: Active = "low" if relay.active == "high" else "high"
-    GpioLock(Relay(relay.pin, other)).close()
-    raise SetupStopped(
-        f"That relay is active-{other}. Switch the Pi off, and either set its jumper to "
-        f"{relay.active} or move it to GPIO {SAFE_PINS[other][0]} with its resistor pulling the "
-        "other way"
+def ask_forced_alarm(current: bool | None, lock_kind: str) -> bool:
+    """To the door sensor, leaving by the handle looks just like force."""
+    return not click.confirm(
+        "Do people leave by the inside handle, with no button? Then no forced-door alarm can sound",
+        default=lock_kind == "strike" if current is None else not current,
     )
-
-
-def _try_unlocking(lock: GpioLock, kind: str) -> None:
-    if not click.confirm("Is the door locked?", default=None):
-        contact = "NO" if kind == "strike" else "NC"
-        raise SetupStopped(
-            f"Check that the {kind} has power, through the relay's COM and {contact}"
-        )
-    click.prompt(f"Press Enter to unlock it for {TEST_SECONDS:g} s", default="", show_default=False)
-    # Neither Ctrl-Z nor a dropped connection may leave it unlocked.
-    held_back = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    try:
-        lock.drive(True)
-        time.sleep(TEST_SECONDS)
-    finally:
-        lock.drive(False)
-        signal.pthread_sigmask(signal.SIG_SETMASK, held_back)
-    if not click.confirm("Did it unlock, and then lock again?", default=None):
-        raise SetupStopped("Check the relay's IN wire, its supply, and that 3.3 V can switch it")
 
 
 def _ask_pin(

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import gpiod
 import pytest
 
-from facelatch.doctor import machine, service
+from facelatch.doctor import camera_questions, lock_questions, machine, service
+from facelatch.doctor.finding import ok
 from facelatch.home import Home
 from tests.facelatch.door.fake_gpiod import Board
 
@@ -70,3 +71,9 @@ def board(tmp_path, monkeypatch):
 
     monkeypatch.setattr(gpiod.Chip, "get_line_info", line_info, raising=False)
     return board
+
+
+@pytest.fixture
+def quick_setup(monkeypatch):
+    monkeypatch.setattr(lock_questions, "TEST_SECONDS", 0.05)
+    monkeypatch.setattr(camera_questions, "check_free_camera", lambda *_: ok("pictures"))

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from facelatch.core.events import Pause
 from facelatch.doctor import camera_check, door_checks
 from facelatch.reasons import Reason
 from facelatch.settings import Settings, update_settings
@@ -13,25 +14,42 @@ READER = {"wiegand_d0": 20, "wiegand_d1": 21}
 
 def status(**changes):
     usual = {"simulated": False, "relay_pin": 17, "relay_active": "high", "camera": "ok"}
-    calm = {"locked": True, "alarms": {}, "lockdown": False, "face_pause": 0, "pin_pause": 0}
+    calm = {"locked": True, "alarms": {}, "lockdown": False, "pauses": []}
+    calm["held_unlocked_until"] = None
     return SimpleNamespace(**usual | calm | changes)
 
 
+PROMPTS = READER | {"buzzer": 18}
+TWO_CAMERAS = {"second_source": "picamera2:1"}
+
+
 @pytest.mark.parametrize(
-    ("door", "io", "expected", "words"),
+    ("sections", "expected", "words"),
     [
-        ({}, {"buzzer": 18}, "ok", "face, card, pin"),
-        ({}, {"led_left": 12}, "warning", "which way to turn"),
-        ({"entry": ["face+pin"]}, {}, "fault", "no reader"),
-        ({"entry": ["face+pin"]}, READER, "ok", "face+pin"),
-        ({"dry_run": True}, {"buzzer": 18}, "warning", "dry run"),
+        ({"io": PROMPTS}, "ok", "card, pin, face+card"),
+        ({"io": READER | {"led_left": 12}}, "warning", "which way to turn"),
+        ({"io": READER, "camera": TWO_CAMERAS}, "ok", "face+card"),
+        ({"io": {"buzzer": 18}}, "fault", "no reader"),
+        ({"reader": {"osdp_port": "/dev/ttyUSB0"}}, "ok", "face+pin"),
+        ({"io": PROMPTS, "door": {"entry": ["face"]}}, "warning", "fool one camera"),
+        ({"camera": TWO_CAMERAS, "door": {"entry": ["face"]}}, "ok", "ways in: face"),
+        ({"io": PROMPTS, "door": {"dry_run": True}}, "warning", "dry run"),
+        ({"io": PROMPTS, "door": {"unlocked_schedule": "Open"}}, "warning", "continuous duty"),
     ],
 )
-def test_settings_that_would_keep_everyone_out(door, io, expected, words):
-    settings = Settings.checked({"lock": LOCK, "door": door, "io": io})
-    (finding,) = door_checks.check_settings(settings)
+def test_settings_that_will_not_do_what_is_expected(sections, expected, words):
+    (finding,) = door_checks.check_settings(Settings.checked({"lock": LOCK, **sections}))
     assert finding.status == expected
     assert words in finding.detail
+
+
+def test_an_osdp_reader_needs_its_port_and_its_key(home, tmp_path):
+    settings = Settings.checked({"reader": {"osdp_port": str(tmp_path / "port")}})
+    assert "no serial port" in door_checks.check_reader(home, settings).detail
+    (tmp_path / "port").touch()
+    assert "its key" in door_checks.check_reader(home, settings).detail
+    home.write(home.reader_key, bytes(16))
+    assert door_checks.check_reader(home, settings).status == "ok"
 
 
 def test_a_home_that_others_can_read(home):
@@ -60,7 +78,9 @@ def test_a_door_on_older_wiring(home, board):
 
 
 def test_alarms_lockdown_and_pauses_are_each_reported(home):
-    troubled = status(alarms={"tamper": Reason.TAMPER.text}, lockdown=True, pin_pause=30)
+    troubled = status(
+        alarms={"tamper": Reason.TAMPER.text}, lockdown=True, pauses=[Pause("PINs", None, 30)]
+    )
     findings = door_checks.check_door(home, True, troubled)
     assert [finding.status for finding in findings] == ["ok", "fault", "warning", "warning"]
     assert "PINs" in findings[3].detail

@@ -10,7 +10,7 @@ from facelatch.cli.main import main
 from facelatch.doctor import camera_check, libraries, store_checks, system_checks
 from facelatch.doctor.finding import ok
 from facelatch.matching.calibration import Calibration
-from facelatch.settings import Settings
+from facelatch.settings import update_settings
 from tests.facelatch.door.harness import Door
 
 LOCK = {"pin": 17, "active": "high"}
@@ -21,7 +21,7 @@ READER = {"wiegand_d0": 20, "wiegand_d1": 21}
 def _quick(monkeypatch):
     monkeypatch.setattr(libraries, "check_libraries", lambda: [ok("they run")])
     monkeypatch.setattr(system_checks, "check_disk", lambda home: ok("room"))
-    monkeypatch.setattr(camera_check, "check_free_camera", lambda settings: ok("pictures"))
+    monkeypatch.setattr(camera_check, "check_free_camera", lambda *_: ok("pictures"))
 
 
 def doctor(home):
@@ -85,12 +85,14 @@ def test_the_strangers_chance_comes_with_its_basis(home, door_bundle, orl):
 
 
 def test_the_classic_profile_leaves_a_face_alone_outside(home, classic_bundle, orl):
-    settings = Settings.checked({"lock": LOCK, "io": READER})
+    settings = update_settings(
+        home, {"lock": LOCK, "io": READER, "door": {"entry": ["face", "pin"]}}
+    )
     with with_ada(home, classic_bundle, orl) as api:
-        assert store_checks.check_strangers(api.store).status == "warning"
-        assert "Ada" in store_checks.check_people(api.store, settings).detail
+        assert store_checks.check_strangers(api).status == "warning"
+        assert "Ada" in store_checks.check_people(api, settings).detail
         api.set_pin("Ada", "493817")
-        assert store_checks.check_people(api.store, settings).status == "ok"
+        assert store_checks.check_people(api, settings).status == "ok"
 
 
 def test_damage_to_the_bundle_the_keys_and_the_log(home, classic_bundle, orl):
