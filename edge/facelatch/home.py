@@ -23,6 +23,8 @@ class Home:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).expanduser().absolute()
         self.database = self.path / "facelatch.db"
+        #: A second copy of every change to access, which outlives the database.
+        self.journal = self.path / "revocations.journal"
         self.bundles = self.path / "bundles"
         #: Apart from the database, so that a copy of that alone shows no face and no PIN.
         self.keys = self.path / "keys"

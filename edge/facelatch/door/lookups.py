@@ -139,4 +139,4 @@ def _survey(schedule: str, store: Store) -> Survey:
     hours = None
     with suppress(NotFound):
         hours = store.schedules.hours(schedule) if schedule else None
-    return Survey(store.office is not None, hours, store.trouble())
+    return Survey(store.office.get().follows, hours, store.trouble())

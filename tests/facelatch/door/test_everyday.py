@@ -120,6 +120,12 @@ def test_a_keyholder_holds_the_door_for_as_long_as_the_schedule_says(door, offic
     assert door.board.history(RELAY) == [0, 1, 0]
 
 
+def test_a_single_door_waits_for_no_office(door):
+    door.start().card(12, 345)
+    door.expect("unlocked")
+    assert door.client.status().roster_age is None
+
+
 def test_the_inside_handle_sounds_no_alarm_by_default(door):
     door.start().contact("door_sensor", closed=False)
     door.expect("door_opened")
