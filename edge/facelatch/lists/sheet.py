@@ -10,7 +10,13 @@ from facelatch.errors import FacelatchError
 from facelatch.lists.candidate import Candidate
 from facelatch.lists.columns import Answers, Column, Columns, Question, holds_for_any_layout
 from facelatch.lists.spreadsheet import read_grid
-from facelatch.lists.vocabulary import Meaning, meaning_of, plain_word, yes_or_no
+from facelatch.lists.vocabulary import (
+    Meaning,
+    heads_barred_people,
+    meaning_of,
+    plain_word,
+    yes_or_no,
+)
 from facelatch.store.moments import parse_cell
 from facelatch.store.names import folded
 from facelatch.store.person import Access
@@ -79,6 +85,12 @@ def read_sheet(
     grid = read_grid(data, field_of, _EXPECTED)
     if not grid.rows:
         raise FacelatchError("The file has nobody below its header")
+    for number, cells in grid.rows.items():
+        filled = [cell for cell in cells if cell]
+        if len(filled) == 1 and heads_barred_people(filled[0]):
+            raise FacelatchError(
+                f'Row {number} starts a section, "{filled[0]}"; give those rows a status instead'
+            )
     columns = Columns(grid, remembered.about(grid.header) | given)
     if photos is None:
         for column in columns.meaning("photos"):

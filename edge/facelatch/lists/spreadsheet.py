@@ -72,11 +72,14 @@ def read_grid(
 
     def header_in(lines: Iterable[list[str]]) -> tuple[int, int]:
         """The count of fields, and minus the line's index, so that the best is the greatest."""
-        counts = (
-            (len({field_of(cell) for cell in cells[:MAX_COLUMNS]} - {None}), -index)
-            for index, cells in enumerate(islice(lines, _TITLE_LINES))
-        )
-        return max(counts, default=(0, 0))
+        best, width = (0, 0), 0
+        for index, cells in enumerate(islice(lines, _TITLE_LINES)):
+            filled = [cell for cell in cells[:MAX_COLUMNS] if cell]
+            fields = len(set(map(field_of, filled)) - {None})
+            # A title is narrower than the header. A row that says "Member, Active" is no wider.
+            if fields > best[0] and len(filled) > width:
+                best, width = (fields, -index), len(filled)
+        return best
 
     if len(data) > (most_bytes := MAX_BYTES * most_rows // MAX_ROWS):
         raise FacelatchError(f"The file is larger than {most_bytes >> 20} MB; split it")

@@ -102,6 +102,11 @@ def is_harmless(heading: str, cells: set[str]) -> bool:
     return not (is_remarks and any(_WARNING_REMARK.search(cell.casefold()) for cell in cells))
 
 
+def heads_barred_people(cell: str) -> bool:
+    """Whether a cell is a title such as "Lapsed members"."""
+    return bool(_KEPT_OUT.fullmatch(re.sub(r"( members| people)?:?$", "", plain_word(cell))))
+
+
 def plain_word(cell: str) -> str:
     return " ".join(cell.casefold().split()).strip(".!").removesuffix(".0")
 

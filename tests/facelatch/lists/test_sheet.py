@@ -91,6 +91,13 @@ def test_answers_give_columns_and_words_their_meanings():
         read(text, answers | {"Dues": "paid"})
 
 
+def test_a_row_is_not_taken_for_the_header_nor_a_section_for_a_person():
+    sheet = read("Name,Kind,Standing\nAnn,Member,Active")
+    assert [question.key for question in sheet.questions] == ["Kind", "Standing"]
+    with pytest.raises(FacelatchError, match="Row 3 starts a section"):
+        read("name,card\nAnn,1:1\nLapsed members:,\nBo,1:2")
+
+
 def test_harmless_and_empty_columns_need_no_answer():
     sheet = read("Member #;Name;Card;E-mail;Notes;Spare\n12;Ann;7;a@example.org;founder;")
     assert (sheet.questions, sheet.ignored) == ([], ["E-mail", "Notes", "Spare"])

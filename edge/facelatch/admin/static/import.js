@@ -160,7 +160,7 @@ function show({ title, rows = [], warnings = [], questions = [], caution, action
     if (questions.some(({ blocking }) => blocking)) return say(part("tally"), "What does the list mean?");
   }
   say(part("tally"), title);
-  part("notes").append(...warnings.map((warning) => notice("warn", warning)));
+  if (warnings.length) part("notes").append(notice("warn", warnings.join("\n")));
   showRows(rows);
   if (preview && caution && action) {
     const agreement = tick("sure", "yes", "Shut them out");

@@ -22,6 +22,7 @@ from facelatch.cli.output import (
 )
 from facelatch.errors import FacelatchError
 from facelatch.store.moments import format_limit, iso_moment
+from facelatch.store.names import folded
 
 if TYPE_CHECKING:
     from facelatch.lists.changes import Change
@@ -118,6 +119,8 @@ def _read(api: Facelatch, source: Path, columns: Sequence[str], with_photos: boo
     if any(question.blocking for question in sheet.questions):
         note("Nothing was saved, since a column is not understood; say what it means")
         sys.exit(EXIT_REFUSED)
+    unused = set(map(folded, answers)).difference(map(folded, sheet.answers))
+    warn(f'The list has nothing called "{key}"' for key in sorted(unused))
     warn(sheet.warnings)
     warn(f'The column "{heading}" is not read' for heading in sheet.ignored)
     return sheet
