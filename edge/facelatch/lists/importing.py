@@ -105,7 +105,7 @@ class Import:
         candidate = row.candidate
         if not (candidate.photos and self._faces):
             return []
-        if row.person and self._api.store.revocations.face(row.person):
+        if row.person and self._merger.face_was_erased(row.person):
             message = "Their face was erased, and stays so until it is enrolled by hand"
             if candidate.row is None:
                 raise Refusal(Reason.REMOVED, message)
@@ -165,7 +165,7 @@ class Import:
         with api.store.rehearsal() if self._preview else api.store.transaction():
             if row.person:  # An admin may have changed them since the import began.
                 row.person = api.person(row.person.id)
-                if faces and api.store.revocations.face(row.person):
+                if faces and self._merger.face_was_erased(row.person):
                     raise Refusal(Reason.REMOVED, "Their face has just been erased")
             person = api.person(self._merger.apply(row))
             if faces and choice and choice.looks and not self._preview:

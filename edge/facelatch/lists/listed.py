@@ -23,6 +23,8 @@ class Listed:
     values: dict[str, Any] = field(default_factory=dict)
     #: The cards, PINs, groups and values that a sync took away, which only a sync gives back.
     withdrawn: list[str] = field(default_factory=list)
+    #: The cards and PINs that may be the ones an admin revoked before the journal began.
+    doubted: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, person: Person) -> Self:

@@ -6,6 +6,7 @@ from typing import Any, cast
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.lists.candidate import Candidate
 from facelatch.lists.listed import Listed
+from facelatch.lists.old_revocations import lost_unknown
 from facelatch.people.management import Management
 from facelatch.reasons import Reason
 from facelatch.store.credentials import GENERATED_PIN, parse_card, parse_pin
@@ -51,6 +52,7 @@ class Merger:
 
     def __init__(self, api: Management, sync: bool) -> None:
         self._api = api.for_list()
+        self._store = api.store
         self._credentials = api.store.credentials
         self._revocations = api.store.revocations
         self._sync = sync
@@ -66,6 +68,11 @@ class Merger:
         if any("admin" in person.suspended_by for person in namesakes):
             message = "Is suspended under another member id; resume them, or add them by hand"
             raise Refusal(Reason.SUSPENDED, message)
+
+    def face_was_erased(self, person: Person) -> bool:
+        return self._revocations.face(person) or (
+            not person.looks and lost_unknown(self._store, person, "face")
+        )
 
     def release(self, row: Row) -> None:
         """Take the cards and PIN that came from the list and are no longer in their row."""
@@ -97,7 +104,7 @@ class Merger:
         if candidate.declined and person and person.looks:
             row.warnings.append("Has a stored face, but the list shows no consent; erase the face")
         if listed != before or person is None:
-            self._api.store.people.set_listed(key, vars(listed))
+            self._store.people.set_listed(key, vars(listed))
         return key
 
     def suspend(self, person: Person) -> None:
@@ -190,14 +197,20 @@ class Merger:
 
     def _update_cards(self, row: Row, key: int, listed: Listed) -> None:
         held = row.person.cards if row.person else ()
-        for card in row.cards:
-            if card in held:
-                continue
-            if self._revocations.card(card) or (not self._sync and card in listed.withdrawn):
-                row.warnings.append(f"Card {card} was revoked, and stays so until added by hand")
+        new = [card for card in row.cards if card not in held]
+        if (
+            new
+            and row.person
+            and not listed.cards
+            and lost_unknown(self._store, row.person, "card")
+        ):
+            listed.doubted = sorted({*listed.doubted, *new})
+        for card in new:
+            if self._revocations.card(card) or self._is_withheld([card], listed):
+                row.warnings.append(f"Card {card} is left out as revoked; add it by hand if not")
             else:
                 self._credentials.add_card(key, card)
-                self._api.store.log.record("card_added", self._api.actor, key)
+                self._store.log.record("card_added", self._api.actor, key)
         if not self._sync:
             listed.cards = sorted({*listed.cards, *row.cards}.difference(listed.withdrawn))
         elif row.candidate.cards or "cards" in row.candidate.blank:
@@ -212,17 +225,23 @@ class Merger:
         if not (marks or (self._sync and "pin" in row.candidate.blank)):
             return
         if row.hashes and key not in self._credentials.holders(row.hashes):
-            withdrawn = not self._sync and not set(marks).isdisjoint(listed.withdrawn)
-            if withdrawn or self._revocations.pin(row.hashes):
-                row.warnings.append("The list's PIN was revoked, and stays so until set by hand")
+            is_first = not (listed.pin or any(mark.startswith("pin") for mark in listed.doubted))
+            if is_first and row.person and lost_unknown(self._store, row.person, "pin"):
+                listed.doubted = [*listed.doubted, marks[0]]
+            if self._revocations.pin(row.hashes) or self._is_withheld(marks, listed):
+                row.warnings.append("The list's PIN is left out as revoked; set it by hand if not")
                 return
             if row.pin and len(row.pin) < GENERATED_PIN:
                 self._credentials.check_length(row.pin)
             self._credentials.set_pin(key, row.hashes, revoke=False)
-            self._api.store.log.record("pin_set", self._api.actor, key)
+            self._store.log.record("pin_set", self._api.actor, key)
             row.new_pin = True
         listed.note_replaced([listed.pin] if listed.pin else [], marks)
         listed.pin = self._pin_mark_of(key) if marks else None
+
+    def _is_withheld(self, marks: list[str], listed: Listed) -> bool:
+        withheld = listed.doubted if self._sync else listed.doubted + listed.withdrawn
+        return not set(marks).isdisjoint(withheld)
 
     def _pin_mark_of(self, person: int) -> str | None:
         stored = self._credentials.stored_pin(person)

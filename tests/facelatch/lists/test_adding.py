@@ -74,3 +74,15 @@ def test_each_outcome_says_whether_anything_changed(imported):
         outcomes = add(imported, text, preview=preview)
         assert [o.effect for o in outcomes] == ["unchanged", "updated", "unchanged", "added"]
         assert outcomes[1].changes == ["cards: 1:2 -> 1:2, 1:8"]
+
+
+def test_what_only_the_log_shows_as_revoked_is_not_given_back(api):
+    lou = api.add_person("Lou", pin="82640173")
+    for event in ("card_removed", "pin_set"):  # All that database format 1 kept of them.
+        api.store.log.record(event, "admin", lou.id)
+    text = "name,card,pin\nLou,1:3,73918264"
+    assert len(add(api, text)[0].warnings) == 2
+    assert api.sync(api.read_sheet(text.encode())).changes == []
+    assert add(api, "name,card,pin\nLou,1:4,59302486")[0].changes == [
+        "cards: none -> 1:4", "PIN: set -> replaced",
+    ]  # fmt: skip
