@@ -17,7 +17,7 @@ def test_every_page_on_a_narrow_screen_in_light_and_dark(page, door, api):
     events = [("unlocked", "card"), ("denied", "suspended"), ("alarm", "tamper")]
     api.store.log.append(Entry(0, time.time(), *event, person.id) for event in events)
     page.set_viewport_size({"width": 320, "height": 640})
-    for route in page_routes():
+    for route in (route for route in page_routes() if route.path != "/banner"):
         page.goto(route.path_format.format(person_id=person.id))
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)

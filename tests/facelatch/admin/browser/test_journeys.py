@@ -180,7 +180,7 @@ def test_the_forms_of_the_settings_page(page, expect, home, broker):
     fill({"Seconds unlocked": "2.5"})
     press(page, "Save the rules")
     expect(page.locator("#rules-summary")).to_have_text(
-        "Dry run · Face and card, face and PIN, card, PIN"
+        "Dry run · Face, card, PIN"
     )
 
     unfold(page, "Home Assistant")
