@@ -1,0 +1,214 @@
+"""The link at the office: it publishes the roster, hears the doors, and passes on commands."""
+
+import asyncio
+import logging
+import os
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from facelatch.errors import FacelatchError
+from facelatch.settings import Settings
+from facelatch.site import subjects
+from facelatch.site.admission import Admission
+from facelatch.site.bucket import Bucket, create_streams
+from facelatch.site.commands import send_command
+from facelatch.site.connection import Connection, Unreachable, connect
+from facelatch.site.crypto import Channel
+from facelatch.site.link_client import LinkRequest
+from facelatch.site.log_transfer import LogReceiver
+from facelatch.site.publisher import Publisher
+from facelatch.site.recovery import recover_from
+from facelatch.site.roster import Version
+from facelatch.site.server import (
+    ServerProcess,
+    listen_address,
+    office_user,
+    servers_of,
+    write_accounts,
+)
+from facelatch.site.state import OFFICE_ID, SERVER_ID, SiteState
+from facelatch.store import Store
+from facelatch.system.instance import is_running
+
+_POLL_SECONDS = 0.1
+_CHECK_SECONDS = 5.0
+_PRUNE_SECONDS = 3600.0
+#: How long a restored office waits to hear from every door before it publishes.
+RESTORED_WAIT_SECONDS = 30.0
+#: After this many failures in a row, the office's own server starts again with an empty store.
+_FAILURES_BEFORE_RESET = 3
+_CLUSTER_REPLICAS = 3
+
+logger = logging.getLogger(__name__)
+
+
+class _Heard(NamedTuple):
+    """A door's last report. Times are by the monotonic clock."""
+
+    time: float
+    version: Version
+    #: When it last had the newest roster.
+    confirmed: float | None
+    condition: dict[str, Any]
+
+
+class OfficeLink:
+    was_connected = False
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._log_days = settings.door.log_days
+        self._state = SiteState(store)
+        self._keys = self._state.keys()
+        self._servers = servers_of(self._state, settings.site, for_doors=False)
+        self._server = None
+        if self._servers.run_by_office:
+            listen = listen_address(self._state, settings.site)
+            self._server = ServerProcess(store.home, self._keys, listen)
+        self._publisher = Publisher(store)
+        self._log = LogReceiver(store)
+        self._admission = Admission(store, settings.site)
+        self._connection: Connection | None = None
+        self._failures = 0
+        #: The token that each door's next report must carry, so that an old one cannot be replayed.
+        self._tokens: dict[str, str] = {}
+        self._heard: dict[str, _Heard] = {}
+        self._recovering = asyncio.Lock()
+        # A home that has doors but lacks this file was restored from a backup. A door may have
+        # been removed since that was made, and only the other doors can say so.
+        self._has_published = store.home.site / "has-published"
+        restored = not self._has_published.exists()
+        self._wait_for_doors_until = time.monotonic() + RESTORED_WAIT_SECONDS * restored
+
+    async def run_connection(self) -> None:
+        """Serve over one connection, until it fails."""
+        await self._ensure_server()
+        await asyncio.to_thread(self._publisher.refresh)
+        self._failures += 1
+        user, inbox = office_user(self._keys), subjects.inbox(OFFICE_ID)
+        async with connect(self._servers, user, self._keys.password, inbox) as connection:
+            clustered = len(self._servers.addresses) >= _CLUSTER_REPLICAS
+            await create_streams(connection, _CLUSTER_REPLICAS if clustered else 1)
+            await connection.answer(subjects.report("*"), self._channel_of, self._hear)
+            admission = self._admission
+            await connection.answer(subjects.join("*"), admission.channel_of, admission.handle)
+            logger.info("Connected to the site's server")
+            self.was_connected = True
+            self._connection = connection
+            try:
+                await connection.run(
+                    self._publish(connection), self._log.run(connection), self._prune_log()
+                )
+            finally:
+                self._connection = None
+
+    async def serve_local(self, request: LinkRequest) -> object:
+        """Answer `Site`: how the doors are doing, or a command for some of them."""
+        if request.name == "doors":
+            return {door_id: self._describe(heard) for door_id, heard in self._heard.items()}
+        if not self._connection:
+            raise Unreachable(
+                "The office has no connection to the site's server; see its link's log"
+            )
+        channel = self._keys.channel(request.door_id)
+        return await send_command(self._connection, channel, request.name, **request.details)
+
+    async def close(self) -> None:
+        if self._server:
+            await self._server.stop()
+
+    async def _ensure_server(self) -> None:
+        self._update_accounts()
+        if self._server and self._failures >= _FAILURES_BEFORE_RESET:
+            # A server that has met a full disk keeps JetStream off until it is restarted.
+            await self._server.stop()
+            self._server.discard_store()
+            self._failures = 0
+        if self._server and not self._server.running:
+            await self._server.start()
+
+    def _update_accounts(self) -> None:
+        if write_accounts(self._store.home, self._state) and self._server:
+            self._server.reload()
+
+    async def _publish(self, connection: Connection) -> None:
+        bucket = Bucket(connection, self._keys, self._publisher)
+        await bucket.load()
+        self._update_accounts()
+        next_check = time.monotonic() + _CHECK_SECONDS
+        while True:
+            if self._publisher.may_have_changed():
+                await asyncio.to_thread(self._publisher.refresh)
+                self._update_accounts()
+            edition = self._publisher.edition
+            if edition is not bucket.edition and not self._waiting_for_doors():
+                await bucket.publish(edition)
+                if not self._has_published.exists():
+                    self._store.home.write(self._has_published, b"")
+            busy = await bucket.work_a_little()
+            if self._publisher.unconfirmed:
+                await self._confirm_erasures(bucket)
+            if time.monotonic() >= next_check:
+                await bucket.check()
+                self._update_accounts()  # Invitations run out.
+                self._failures, next_check = 0, time.monotonic() + _CHECK_SECONDS
+            if not busy:
+                await asyncio.sleep(_POLL_SECONDS)
+
+    def _waiting_for_doors(self) -> bool:
+        if self._publisher.edition.indexes.keys() <= self._heard.keys():
+            self._wait_for_doors_until = 0.0
+        return self._recovering.locked() or time.monotonic() < self._wait_for_doors_until
+
+    async def _confirm_erasures(self, bucket: Bucket) -> None:
+        edition = self._publisher.edition
+        current = {key for key, heard in self._heard.items() if heard.version == edition.version}
+        if bucket.edition is edition and bucket.holds_nothing_old:
+            current.add(SERVER_ID)
+        if holders := current & self._publisher.unconfirmed:
+            await asyncio.to_thread(self._publisher.confirm_erasures, holders, edition)
+
+    async def _prune_log(self) -> None:
+        """A running door prunes the log itself, but the office may not be one."""
+        while True:
+            await asyncio.sleep(_PRUNE_SECONDS)
+            if not is_running(self._store.home):
+                with suppress(FacelatchError, OSError):
+                    await asyncio.to_thread(self._store.log.prune, self._log_days)
+
+    def _channel_of(self, door_id: str) -> Channel | None:
+        return self._keys.channel(door_id) if door_id in self._publisher.edition.indexes else None
+
+    async def _hear(self, door_id: str, report: dict[str, Any]) -> object:
+        version = Version(*report["version"])
+        counted = report["token"] is not None and report["token"] == self._tokens.get(door_id)
+        self._tokens[door_id] = token = os.urandom(12).hex()
+        if counted and not version.is_in(self._publisher.edition.history):
+            await self._recover(door_id, version)
+        current = version == self._publisher.edition.version
+        if counted:
+            now, before = time.monotonic(), self._heard.get(door_id)
+            confirmed = now if current else before.confirmed if before else None
+            parts = ("status", "faces_missing", "problem", "prompt")
+            self._heard[door_id] = _Heard(now, version, confirmed, {p: report[p] for p in parts})
+        return {
+            "token": token,
+            "counted": counted,
+            "current": current,
+            "log_saved": self._log.saved_through(door_id, report["log"]),
+        }
+
+    async def _recover(self, door_id: str, version: Version) -> None:
+        async with self._recovering:
+            if self._connection and not version.is_in(self._publisher.edition.history):
+                await recover_from(door_id, self._connection, self._store, self._publisher)
+
+    def _describe(self, heard: _Heard) -> dict[str, object]:
+        now = time.monotonic()
+        return {
+            "heard": now - heard.time,
+            "confirmed": heard.confirmed and now - heard.confirmed,
+            "current": heard.version == self._publisher.edition.version,
+            **heard.condition,
+        }

@@ -1,0 +1,201 @@
+"""Brings an office that was restored from a backup up to date, from a door that is ahead of it.
+
+The door hands back the roster as the office once signed it, so it can add nothing of its own.
+"""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from facelatch.errors import FacelatchError
+from facelatch.site.commands import send_command
+from facelatch.site.connection import Connection
+from facelatch.site.crypto import NotAuthentic, Piece, to_bytes
+from facelatch.site.faces import Face, for_bundle
+from facelatch.site.ledger import Merge
+from facelatch.site.publisher import Publisher
+from facelatch.site.roster import (
+    Index,
+    RosterEntry,
+    Value,
+    entry_key,
+    of_kind,
+    put_values,
+    unpack_shard,
+)
+from facelatch.site.state import DoorRecord, SiteState
+from facelatch.store import Store
+from facelatch.store.person import Consent
+
+_ACTOR = "facelatch"
+
+logger = logging.getLogger(__name__)
+
+
+async def recover_from(
+    door_id: str, connection: Connection, store: Store, publisher: Publisher
+) -> None:
+    keys = SiteState(store).keys()
+    saved = await send_command(connection, keys.channel(door_id), "roster")
+    index = Index.from_json(keys.door_view(door_id).open("index", to_bytes(saved["index"])))
+    entries: dict[str, RosterEntry] = {}
+    for shard, key in index.shards.items():
+        if (piece := Piece.of(to_bytes(saved["shards"][shard]))).key != key:
+            raise NotAuthentic("roster")
+        entries |= unpack_shard(piece.content)
+
+    wanted = await asyncio.to_thread(_newer_faces, publisher, entries, index)
+    faces: dict[str, Face] = {}
+    # A door holds only the faces of those who may use it, so the others are asked too.
+    for holder in dict.fromkeys([door_id, *SiteState(store).joined()]):
+        with suppress(FacelatchError):
+            for uid in wanted.keys() - faces.keys():
+                text = await send_command(connection, keys.channel(holder), "face", uid=uid)
+                # The digest proves the pictures but not the templates, so those are made anew.
+                if text and (face := Face.from_text(text)).digest == wanted[uid]:
+                    faces[uid] = face._replace(bundle="")
+    await asyncio.to_thread(_merge, store, publisher, door_id, entries, index, faces)
+
+
+def _newer_faces(
+    publisher: Publisher, entries: Mapping[str, RosterEntry], index: Index
+) -> dict[str, str]:
+    """The digest of each face that has changed since the backup, by uid."""
+    with publisher.lock:
+        newer = publisher.ledger.compare(entries, index.history).newer
+        people = of_kind("person", {key: entry.value for key, entry in newer.items()})
+        return {
+            uid: person["face"]
+            for uid, person in people.items()
+            if person and person["face"] not in ("", _own_face(publisher, uid))
+        }
+
+
+def _own_face(publisher: Publisher, uid: str) -> str:
+    mark = publisher.ledger.mark(entry_key("person", uid))
+    return mark.face if mark else ""
+
+
+def _merge(
+    store: Store,
+    publisher: Publisher,
+    door_id: str,
+    entries: Mapping[str, RosterEntry],
+    index: Index,
+    faces: Mapping[str, Face],
+) -> None:
+    installed = store.faces.installed()
+    rebuilt = for_bundle(installed, list(faces.values())) if installed else []
+    faces = dict(zip(faces, rebuilt, strict=False))
+    with publisher.lock:
+        # In one transaction, so that no edit slips in between the comparison and the changes.
+        with store.transaction():
+            publisher.read_changes()
+            merge = publisher.ledger.compare(entries, index.history)
+            values = _merged_values(merge, publisher.ledger.values)
+            _repeat_revocations(store, of_kind("person", values))
+            clashes = _put_what_fits(store, values)
+            _put_doors(store, of_kind("door", values))
+            for uid, person in of_kind("person", values).items():
+                if person and person["face"] != _own_face(publisher, uid):
+                    _put_face(store, uid, person, faces.get(uid))
+            for uid in of_kind("person", {**merge.conflicts, **clashes}):
+                _log_conflict(store, uid)
+            door = SiteState(store).doors()[door_id].name
+            store.log.record(
+                "roster_recovered", _ACTOR, detail=f"Changes from {door}: {len(values)}"
+            )
+        for key, entry in merge.newer.items():
+            publisher.ledger.adopt(key, entry)
+        publisher.ledger.extend_history(index.history)
+        publisher.refresh(everyone=True)
+    logger.info("Took %d changes made since the backup from %s", len(values), door)
+
+
+def _merged_values(merge: Merge, own: Mapping[str, Value]) -> dict[str, Value]:
+    """A group or schedule that was set at both ends stays as the admin here last set it."""
+    values = {key: entry.value for key, entry in merge.newer.items()}
+    for key, theirs in merge.conflicts.items():
+        ours = own.get(key)
+        if key.startswith("person/"):
+            values[key] = ours and theirs and _stricter(ours, theirs)
+        elif key.startswith("door/") and theirs and theirs["state"] == "removed":
+            values[key] = theirs
+    return values
+
+
+def _stricter(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+    """Someone changed at both ends keeps only what both allow, and waits for an admin."""
+    return {
+        **ours,
+        "suspended": 1,
+        "cards": [card for card in ours["cards"] if card in theirs["cards"]],
+        "groups": [group for group in ours["groups"] if group in theirs["groups"]],
+        "pin": ours["pin"] if ours["pin"] == theirs["pin"] else None,
+        "face": ours["face"] if ours["face"] == theirs["face"] else "",
+    }
+
+
+def _repeat_revocations(store: Store, people: Mapping[str, Value]) -> None:
+    """Take these away as an admin does, so that no later import gives them back."""
+    for uid, old in store.roster.people(people).items():
+        person, new = store.people.identity(uid), people[uid]
+        if not new:
+            store.people.remove(person)
+            continue
+        if new["suspended"]:
+            store.people.set_access(person, suspended=True)
+        for card in set(old["cards"]) - set(new["cards"]):
+            store.credentials.remove_card(person, card)
+        if old["pin"] != new["pin"]:
+            store.credentials.clear_pin(person)
+
+
+def _put_what_fits(store: Store, values: Mapping[str, Value]) -> dict[str, Value]:
+    """Put the values, less what has gone to someone else here since. Returns whom that affects."""
+    people = of_kind("person", values)
+    staying = [record for uid, record in store.roster.people().items() if uid not in people]
+    cards = {card for record in staying for card in record["cards"]}
+    pins = {tuple(record["pin"]) for record in staying if record["pin"]}
+    member_ids = {record["member_id"] for record in staying} - {None}
+    clashes: dict[str, Value] = {}
+    for uid, person in people.items():
+        if not person:
+            continue
+        free = {
+            **person,
+            "cards": [card for card in person["cards"] if card not in cards],
+            "pin": None if tuple(person["pin"] or ()) in pins else person["pin"],
+            "member_id": None if person["member_id"] in member_ids else person["member_id"],
+        }
+        rival = store.people.rival(person["name"], free["member_id"], store.rows.present(uid))
+        if rival and store.rows.uid(rival) not in people:
+            free["name"] = f"{person['name'][:80]} ({uid[:6]})"
+        if free != person:
+            clashes[entry_key("person", uid)] = {**free, "suspended": 1}
+    put_values(store, {**values, **clashes})
+    return clashes
+
+
+def _put_doors(store: Store, doors: Mapping[str, Value]) -> None:
+    for door_id, door in doors.items():
+        if door:
+            SiteState(store).set_door(door_id, DoorRecord(door["name"], door["state"]))
+
+
+def _put_face(store: Store, uid: str, record: Mapping[str, Any], face: Face | None) -> None:
+    person = store.people.identity(uid)
+    store.faces.erase(person)
+    if face and face.digest == record["face"]:
+        store.faces.add(person, face.looks, face.bundle, Consent(*record["consent"]))
+    elif record["face"]:
+        detail = "The face is newer than the backup; enrol it again"
+        store.log.record("roster_conflict", _ACTOR, person, detail)
+
+
+def _log_conflict(store: Store, uid: str) -> None:
+    if person := store.rows.present(uid):
+        detail = "Changed both before and after the restore, so suspended; check them"
+        store.log.record("roster_conflict", _ACTOR, person, detail)
