@@ -7,7 +7,9 @@ from contextlib import closing, contextmanager
 import pytest
 
 from facelatch.mqtt import bridge, tickets
+from facelatch.mqtt.link_state import link_state
 from facelatch.settings import update_settings
+from facelatch.vision.client import Preview
 from tests.facelatch.admin.sites import running
 from tests.facelatch.door.harness import RELAY, eventually
 from tests.facelatch.mqtt.brokers import HomeAssistant
@@ -86,8 +88,11 @@ def test_home_assistant_sees_all_that_the_door_does(home, api, door, broker, ass
 def test_remote_unlock_is_off_unless_chosen(home, door, broker, assistant):
     with bridging(home, broker, assistant):
         assert "lock.lock" not in assistant.entities()
+        assert "switch.lockdown" not in assistant.entities()
         assistant.publish("facelatch/door/lock/set", "UNLOCK")
+        assistant.publish("facelatch/door/lockdown/set", "ON")
         settle(assistant)
+        assert not door.client.status().lockdown
         update_settings(home, {"mqtt": {"remote_unlock": True}})
         shows(assistant, "lock.lock", "LOCKED")
         assert "binary_sensor.lock" not in assistant.entities()
@@ -182,8 +187,15 @@ def test_availability_follows_the_door_and_the_last_will(home, door, broker, ass
         door.process.stderr.close()
         door.start()
         shows(assistant, "binary_sensor.lock", "LOCKED")
+        assert link_state(home) == (True, "Connected to 127.0.0.1")
+        broker.stop()
+        eventually(lambda: "Cannot reach" in link_state(home).words)
+        broker.start()
+        eventually(lambda: link_state(home).connected)
+        shows(assistant, "binary_sensor.lock", "LOCKED")
         process.send_signal(signal.SIGKILL)
         shows(assistant, "binary_sensor.lock", "unavailable")
+        eventually(lambda: "not running" in link_state(home).words)
 
 
 def test_forgetting_the_broker_removes_the_entities(home, door, broker, assistant):
@@ -193,3 +205,62 @@ def test_forgetting_the_broker_removes_the_entities(home, door, broker, assistan
         eventually(lambda: assistant.history("facelatch/door/availability").count("offline") >= 2)
         update_settings(home, {"mqtt": {"host": None}})
         eventually(lambda: not any(dict(assistant.heard).values()))
+
+
+def test_only_a_fresh_ticket_for_this_lockdown_ends_it(home, door, broker, assistant):
+    topic = "facelatch/door/lockdown/set"
+
+    def ticket():
+        return assistant.entities()["switch.lockdown"]["payload_off"]
+
+    with bridging(home, broker, assistant, remote_unlock=True):
+        assistant.publish(topic, "ON")
+        assert door.expect("lockdown_started").actor == "MQTT"
+        eventually(lambda: ticket() != "OFF")
+        earlier = ticket()
+        door.client.lockdown(False, "Sam")
+        door.client.lockdown(True, "Sam")
+        eventually(lambda: ticket() not in ("OFF", earlier))
+        for payload in ("OFF", earlier, assistant.unlock_command()[1]):
+            assistant.publish(topic, payload)
+        settle(assistant)
+        assert door.client.status().lockdown
+        assistant.publish(topic, ticket())
+        shows(assistant, "switch.lockdown", "OFF")
+    assert unlocks(door) == 0
+
+
+def test_a_pause_is_a_sensor(home, door, broker, assistant):
+    with bridging(home, broker, assistant):
+        shows(assistant, "binary_sensor.paused", "OFF")
+        for _ in range(5):
+            door.keys("135791#")
+            door.expect("denied")
+        shows(assistant, "binary_sensor.paused", "ON")
+        door.client.end_pauses("Sam")
+        shows(assistant, "binary_sensor.paused", "OFF")
+
+
+def test_a_picture_is_sent_only_if_chosen_and_never_retained(
+    home, door, broker, assistant, monkeypatch
+):
+    monkeypatch.setattr(bridge, "preview", lambda _: Preview(b"a JPEG", 1, 1, None, None))
+    topic = "facelatch/door/picture"
+
+    def ring(times):
+        door.contact("doorbell", closed=True)
+        eventually(lambda: len(assistant.events("event.doorbell")) == times)
+        door.contact("doorbell", closed=False)
+
+    with bridging(home, broker, assistant):
+        eventually(lambda: "event.doorbell" in assistant.entities())
+        ring(1)
+        assert (assistant.history(topic), "image.picture" in assistant.entities()) == ([], False)
+        update_settings(home, {"door": {"ring_picture": True}})
+        door.expect("reloaded")
+        eventually(lambda: "image.picture" in assistant.entities())
+        ring(2)
+        assert assistant.history(topic) == ["a JPEG"]
+        with closing(HomeAssistant(broker)) as latecomer:
+            settle(latecomer)
+            assert latecomer.history(topic) == []
