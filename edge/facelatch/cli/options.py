@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 
 import click
 
-from facelatch.api import Facelatch
+from facelatch.api import Facelatch, Person
+from facelatch.cli.output import note
 from facelatch.errors import FacelatchError
+from facelatch.people.standing import granted_in_words
 from facelatch.store.moments import parse_moment
 from facelatch.store.person import WAYS, Access
 
@@ -26,6 +28,7 @@ _ACCESS_OPTIONS = (
     ),
     click.option("--group", "groups", multiple=True, metavar="NAME", help="May be repeated."),
     click.option("--schedule", metavar="NAME", help="Their own hours, in place of their groups'."),
+    click.option("--any-time", is_flag=True, help="Grant every door, at any time."),
     click.option("--from", "start", metavar="WHEN", help="Not before, as in 2027-03-01."),
     click.option("--until", metavar="WHEN", help='Not after, as in "2027-03-31 18:00" or 3d.'),
 )
@@ -62,8 +65,13 @@ def access_from(
     schedule: str | None = None,
     start: str | None = None,
     until: str | None = None,
+    any_time: bool = False,
 ) -> Access:
     access = Access()
+    if any_time and schedule is not None:
+        raise click.UsageError("Choose --any-time or --schedule, not both")
+    if any_time:
+        access["any_time"] = True
     if entry:
         access["entry"] = entry
     if groups:
@@ -75,6 +83,13 @@ def access_from(
     if until is not None:
         access["valid_until"] = parse_moment(until, api.zone(), end=True)
     return access
+
+
+def note_standing(api: Facelatch, *people: Person) -> None:
+    """After a change, say what each person has been granted and whether they can get in."""
+    current = [api.person(person.id) for person in people]
+    for person, standing in zip(current, api.standings(current), strict=True):
+        note(f"{person.name}: {granted_in_words(person)}. {standing.words}")
 
 
 def ask_secret(label: str, twice: bool = False) -> str:

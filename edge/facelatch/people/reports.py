@@ -5,7 +5,9 @@ from datetime import tzinfo
 
 from facelatch.errors import FacelatchError
 from facelatch.people.standing import (
+    STATES,
     Standing,
+    State,
     accepted_ways,
     read_conditions,
     standing,
@@ -29,6 +31,11 @@ class Reports:
         """The standing of each, for which the door is asked only once."""
         door = read_conditions(self.store)
         return [standing(person, door) for person in people]
+
+    def people_in_state(self, state: State, people: Iterable[Person]) -> list[Person]:
+        """Those of `people` who are in this state. See `STATES`."""
+        door = read_conditions(self.store)
+        return [person for person in people if STATES[state](person, standing(person, door))]
 
     def check_ways(self, entry: Iterable[str]) -> None:
         """Raises if these ways in would shut out everyone who has a face, card or PIN."""

@@ -4,16 +4,19 @@ The answers come from `core.rights`, which the door itself decides by.
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
-from typing import NamedTuple
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from facelatch.core.rights import Way, barred, ways_of
 from facelatch.errors import FacelatchError
 from facelatch.reasons import Reason
 from facelatch.store import Store
+from facelatch.store.hours import format_hours
 from facelatch.store.person import WAYS, Person
 
 #: How many days ahead the next opening is looked for.
@@ -54,6 +57,19 @@ class Standing(NamedTuple):
     ways: tuple[Way, ...]
 
 
+State = Literal["allowed", "refused", "suspended", "expired", "guest", "no-way-in"]
+
+#: What lists of people can be filtered by.
+STATES: dict[State, Callable[[Person, Standing], bool]] = {
+    "allowed": lambda _, standing: standing.can_enter is not False,
+    "refused": lambda _, standing: standing.can_enter is False,
+    "suspended": lambda person, _: person.suspended,
+    "expired": lambda _, standing: standing.code in (Reason.PASS_EXPIRED, Reason.PASS_USED_UP),
+    "guest": lambda person, _: person.guest,
+    "no-way-in": lambda _, standing: not standing.ways,
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
     """The state of the door that bears on who can get in."""
@@ -73,12 +89,13 @@ class Conditions:
     #: Seconds until a face, or a PIN, may be the first thing shown.
     face_pause: float = 0.0
     pin_pause: float = 0.0
+    #: The same for one person's face, by their id.
+    own_face_pauses: Mapping[int | None, float] = field(default_factory=dict)
 
 
 def read_conditions(store: Store) -> Conditions:
     """Asks the running door. Without one, reads what the door would start with."""
     from facelatch.door.client import DoorClient
-    from facelatch.door.remote import in_lockdown
     from facelatch.settings import Settings, load_settings
 
     settings = Settings()
@@ -88,19 +105,21 @@ def read_conditions(store: Store) -> Conditions:
     try:
         status = DoorClient(store.home, timeout=1.0).status()
     except FacelatchError:
-        ways = tuple(settings.door.entry)
-        return Conditions(ways=ways, zone=zone, running=False, lockdown=in_lockdown(store.home))
+        ways = _without_face_alone_if_unsure(store, settings.ways(), one_camera_out=False)
+        return Conditions(ways=ways, zone=zone, running=False, lockdown=store.lockdown.get())
+    one_camera_out = Reason.SECOND_CAMERA_FAULT in status.alarms
     return Conditions(
-        ways=tuple(settings.door.entry),
+        ways=_without_face_alone_if_unsure(store, status.entry, one_camera_out),
         zone=zone,
         lockdown=status.lockdown,
         clock_trusted=status.clock_trusted,
-        roster_expired=Reason.ROSTER_EXPIRED in status.alarms,
+        roster_expired=status.roster_expired,
         testing=status.dry_run or status.held_shut,
         camera_working=status.camera in ("ok", "starting"),
         face_waived=status.camera == "failed" and settings.door.one_factor_without_camera,
         face_pause=status.face_pause,
         pin_pause=status.pin_pause,
+        own_face_pauses={p.person_id: p.seconds for p in status.pauses if p.what == "faces"},
     )
 
 
@@ -147,12 +166,45 @@ def next_opening(person: Person, after: float, zone: tzinfo | None) -> float | N
     return None
 
 
+def granted_in_words(person: Person) -> str:
+    """Their doors and hours, such as "every door, any time"."""
+    if person.doors == ():
+        return "no door"
+    hours = "any time" if person.hours is None else format_hours(person.hours)
+    if person.doors is None:
+        return f"every door, {hours or 'no weekly hours'}"
+    return f"{', '.join(person.doors)} only" + (f"; here, {hours}" if hours else "")
+
+
 def ways_in_words(ways: Iterable[Way]) -> str:
     """Such as "face, or card and PIN". A way that holds a shorter one is left out."""
     factors = {way: _factors(way) for way in ways}
     least = [way for way, own in factors.items() if not any(f < own for f in factors.values())]
     joint = ", or " if any("+" in way for way in least) else " or "
     return joint.join(least).replace("+", " and ").replace("pin", "PIN")
+
+
+def _without_face_alone_if_unsure(
+    store: Store, ways: Iterable[Way], one_camera_out: bool
+) -> tuple[Way, ...]:
+    """A face needs a card or PIN while a camera is out, or among more than the bundle supports."""
+    chosen = set(ways)
+    if "face" in chosen and (faces := store.faces.count()):
+        installed = store.faces.installed()
+        if one_camera_out or not installed or faces > _supported_roster(installed.path):
+            chosen = chosen - {"face"} | {"face+card", "face+pin"}
+    return tuple(way for way in WAYS if way in chosen)
+
+
+@lru_cache(maxsize=1)
+def _supported_roster(bundle: Path) -> int:
+    from facelatch.bundle import Bundle
+    from facelatch.matching.calibration import Calibration
+
+    try:
+        return Calibration.of(Bundle(bundle)).supported_roster
+    except FacelatchError:  # The door cannot use it either.
+        return 0
 
 
 def _obstacle(
@@ -173,7 +225,7 @@ def _obstacle(
     }
     if block := next((code for code, applies in blocks.items() if applies), None):
         return block, None
-    wait, pause = min(_pause(way, door) for way in working)
+    wait, pause = min(_pause(way, person, door) for way in working)
     if bar or wait:
         return bar or pause, next_opening(person, door.now + wait, door.zone)
     return None
@@ -187,11 +239,14 @@ def _working(ways: tuple[Way, ...], door: Conditions) -> list[Way]:
     return [way for way in WAYS if _factors(way) in usable and "face" not in way]
 
 
-def _pause(way: Way, door: Conditions) -> tuple[float, Reason]:
-    """A pause holds up only what is shown first, and a card is never paused."""
+def _pause(way: Way, person: Person, door: Conditions) -> tuple[float, Reason]:
+    """A pause holds up only what is shown first, and a known card can come first."""
     pauses = {
         "card": (0.0, Reason.CARD),
-        "face": (door.face_pause, Reason.FACE_PAUSED),
+        "face": (
+            max(door.face_pause, door.own_face_pauses.get(person.id, 0.0)),
+            Reason.FACE_PAUSED,
+        ),
         "pin": (door.pin_pause, Reason.PIN_PAUSED),
     }
     return min(pauses[factor] for factor in _factors(way))
@@ -206,7 +261,9 @@ def _possible_openings(person: Person, first: float, zone: tzinfo | None) -> Ite
             return
         midnight = datetime(day.year, day.month, day.day, tzinfo=zone)
         weekly = [window for window in person.hours or () if window.day == day.weekday()]
-        starts = [midnight + timedelta(minutes=w.start) for w in person.dated_hours.get(day, weekly)]
+        starts = [
+            midnight + timedelta(minutes=w.start) for w in person.dated_hours.get(day, weekly)
+        ]
         # When the clocks change, a start may come twice, or be skipped until the next full hour.
         starts += [start.replace(minute=0) for start in starts]
         moments = {start.replace(fold=fold).timestamp() for start in starts for fold in (0, 1)}

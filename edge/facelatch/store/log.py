@@ -239,7 +239,7 @@ def _well_formed(entry: DoorEntry) -> DoorEntry:
             and 0 <= entry.time < _LAST_TIME
             and all(isinstance(text, str | None) for text in (uid, actor, detail))
         ):
-            return entry._replace(person_uid=uid and printable(uid))
+            return entry._replace(person_uid=entry.person_uid and printable(entry.person_uid))
     raise ValueError("A door sent a malformed log entry")
 
 

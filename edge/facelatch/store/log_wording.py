@@ -32,6 +32,7 @@ ALARM_ENDS: dict[str, str] = {
     Reason.STORAGE_FAULT: "The log is being saved again",
     Reason.WIRING_FAULT: "The wiring works again",
     Reason.READER_FAULT: "The reader works again",
+    Reason.REPEATING: "The reader has stopped repeating itself",
     Reason.READER_TAMPER: "The reader is back on the wall",
     Reason.SECOND_CAMERA_FAULT: "Both cameras work again",
     Reason.POOR_CAMERA: "The camera's pictures are good again",

@@ -1,27 +1,54 @@
 import click
 
 from facelatch.api import Facelatch
-from facelatch.cli.options import pass_api
+from facelatch.cli.options import note_standing, pass_api
 from facelatch.cli.output import json_line, json_option, say, table, warn
+from facelatch.people.changes import KEEP
+from facelatch.store.groups import Group
 from facelatch.store.names import folded
 
 
 @click.group("group")
 def command() -> None:
-    """Groups of people, which can share a schedule."""
+    """Groups, which give their members doors and hours."""
 
 
 @command.command("set")
 @click.argument("name")
 @click.option("--schedule", metavar="NAME", help="The members' hours.")
-@click.option("--no-schedule", is_flag=True, help="Stop limiting the members' hours.")
+@click.option("--any-time", is_flag=True, help="Let the members in at any time.")
+@click.option("--no-schedule", is_flag=True, help="Give no hours; the group is then only a label.")
+@click.option("--door", "doors", multiple=True, help="Open only this door; may be repeated.")
+@click.option("--every-door", is_flag=True, help="Open every door of the site.")
 @pass_api
-def set_(api: Facelatch, name: str, schedule: str | None, no_schedule: bool) -> None:
-    """Make a group, or change its schedule."""
-    if schedule is None and not no_schedule and api.store.groups.find(name):
-        raise click.UsageError("That group exists; give --schedule or --no-schedule")
-    api.set_group(name, schedule)
-    say(f"{name}: {f'schedule {schedule}' if schedule else 'no schedule'}")
+def set_(
+    api: Facelatch,
+    name: str,
+    schedule: str | None,
+    any_time: bool,
+    no_schedule: bool,
+    doors: tuple[str, ...],
+    every_door: bool,
+) -> None:
+    """Make a group, or change its hours or doors. What is not named stays as it is."""
+    hours_given = (schedule is not None) + any_time + no_schedule
+    if hours_given > 1:
+        raise click.UsageError("Choose one of --schedule, --any-time and --no-schedule")
+    if doors and every_door:
+        raise click.UsageError("Choose --door or --every-door, not both")
+    if not (hours_given or doors or every_door) and api.find_group(name):
+        raise click.UsageError(
+            "That group exists; say what to change, such as --schedule or --door"
+        )
+    group = api.set_group(
+        name,
+        schedule if hours_given else KEEP,
+        doors=None if every_door else doors or KEEP,
+        any_time=any_time if hours_given else KEEP,
+    )
+    say(f"{group.name}: {_grant(group)}")
+    if doors:
+        _warn_of_unknown(api, doors)
 
 
 @command.command()
@@ -30,9 +57,9 @@ def set_(api: Facelatch, name: str, schedule: str | None, no_schedule: bool) -> 
 @pass_api
 def join(api: Facelatch, group: str, names: tuple[str, ...]) -> None:
     """Put people in GROUP."""
-    with api.store.transaction():
-        people = [api.set_access(n, groups=[*api.person(n).groups, group]) for n in names]
+    people = api.join_group(group, names)
     say(f"Now in {group}: {', '.join(person.name for person in people)}")
+    note_standing(api, *people)
 
 
 @command.command()
@@ -41,30 +68,24 @@ def join(api: Facelatch, group: str, names: tuple[str, ...]) -> None:
 @pass_api
 def leave(api: Facelatch, group: str, names: tuple[str, ...]) -> None:
     """Take people out of GROUP."""
-    with api.store.transaction():
-        api.store.groups.id_of(group)
-        before = [api.person(name) for name in names]
-        after = [
-            api.set_access(p.id, groups=[g for g in p.groups if folded(g) != folded(group)])
-            for p in before
-        ]
-    freed = (new for old, new in zip(before, after, strict=True) if old.hours and not new.hours)
-    warn(f"{person.name} may now enter at any time" for person in freed)
-    say(f"No longer in {group}: {', '.join(person.name for person in after)}")
+    people = api.leave_group(group, names)
+    say(f"No longer in {group}: {', '.join(person.name for person in people)}")
+    note_standing(api, *people)
 
 
 @command.command("list")
 @json_option
 @pass_api
 def list_(api: Facelatch, as_json: bool) -> None:
-    """List the groups."""
+    """List the groups. "people --group NAME" lists the members of one."""
     groups = api.groups()
     if not as_json:
-        rows = [(group.name, str(group.members), group.schedule or "") for group in groups]
-        table(("Name", "Members", "Schedule"), rows, "There are no groups")
+        rows = [(group.name, str(group.members), _grant(group)) for group in groups]
+        table(("Name", "Members", "Gives"), rows, "There are no groups")
         return
     for group in groups:
-        json_line(name=group.name, members=group.members, schedule=group.schedule)
+        fields = ("name", "members", "schedule", "any_time", "doors")
+        json_line(**{field: getattr(group, field) for field in fields})
 
 
 @command.command()
@@ -74,3 +95,19 @@ def remove(api: Facelatch, name: str) -> None:
     """Remove a group. Its members stay enrolled."""
     api.remove_group(name)
     say(f"Removed the group {name}")
+
+
+def _grant(group: Group) -> str:
+    if not (group.schedule or group.any_time):
+        return "no access; it is only a label"
+    doors = "every door" if group.doors is None else ", ".join(group.doors) or "no door"
+    return f"{doors}, {f'schedule {group.schedule}' if group.schedule else 'any time'}"
+
+
+def _warn_of_unknown(api: Facelatch, doors: tuple[str, ...]) -> None:
+    known = set(map(folded, [api.office().door or "", *api.log_doors()]))
+    unknown = (door for door in doors if folded(door) not in known)
+    warn(
+        f'no door named "{door}" has been heard from; see "facelatch site doors"'
+        for door in unknown
+    )

@@ -1,88 +1,153 @@
-import time
+import sys
 from datetime import tzinfo
+from pathlib import Path
 
 import click
 
 from facelatch.api import Facelatch, Person
 from facelatch.cli.options import pass_api
-from facelatch.cli.output import json_line, json_option, say, table
+from facelatch.cli.output import json_line, json_option, note, say, table
+from facelatch.errors import FacelatchError
+from facelatch.people.standing import STATES, Standing, State, granted_in_words
 from facelatch.store.hours import format_hours
 from facelatch.store.moments import format_moment, iso_moment
+from facelatch.system.files import write_atomically
 
-_COLUMNS = ("Name", "Looks", "PIN", "Cards", "Entry", "Groups", "Schedule", "Status")
+_COLUMNS = ("Name", "Member id", "Now", "Looks", "PIN", "Cards", "Groups", "Access", "Limits")
+_SUSPENDERS = {"admin": "by an admin", "list": "by the membership list", "door": "at this door"}
+#: The fields of a person that --json gives unchanged.
+_JSON_FIELDS = (
+    "name", "id", "member_id", "guest", "looks", "learnt_looks", "has_pin", "cards", "entry",
+    "groups", "schedule", "any_time", "doors", "suspended", "suspended_by", "uses_left",
+    "pin_alone", "skip_challenge", "keyholder", "unlock_seconds", "answer_seconds",
+)  # fmt: skip
 
 
 @click.command("people")
 @click.argument("name", required=False)
-@click.option("--search", default="", metavar="TEXT", help="Only names that hold this.")
+@click.option("--search", default="", metavar="TEXT", help="Part of a name, or a card's number.")
+@click.option("--group", metavar="NAME", help="Only its members.")
+@click.option("--state", type=click.Choice(list(STATES)), help="Only those who are so now.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print a list that can be imported again.")
+@click.option(
+    "--export",
+    type=click.Path(path_type=Path),
+    help="Save all that is held on NAME, with pictures and log, in this zip file.",
+)
 @json_option
 @pass_api
-def command(api: Facelatch, name: str | None, search: str, as_json: bool) -> None:
-    """List who is enrolled, or show all that is known of NAME."""
-    people = api.people(search) if name is None else [api.person(name)]
-    zone = api.display_zone()
+def command(
+    api: Facelatch,
+    name: str | None,
+    search: str,
+    group: str | None,
+    state: State | None,
+    as_csv: bool,
+    export: Path | None,
+    as_json: bool,
+) -> None:
+    """List who is enrolled and whether they can get in now, or show all that is known of NAME."""
+    if as_csv + as_json + (export is not None) > 1:
+        raise click.UsageError("Choose one of --csv, --json and --export")
+    if export is not None:
+        _export(api, name, export)
+        return
+    people = api.people(search, group) if name is None else [api.person(name)]
+    if state:
+        people = api.people_in_state(state, people)
+    if as_csv:
+        sys.stdout.buffer.writelines(api.people_csv(people))
+        sys.stdout.flush()
+        return
+    zone, standings = api.display_zone(), api.standings(people)
+    shown = list(zip(people, standings, strict=True))
     if as_json:
-        for person in people:
-            _print_json(person, zone)
-    elif name is None:
-        rows = [
-            [facts[column] for column in _COLUMNS] for facts in (_facts(p, zone) for p in people)
-        ]
-        table(_COLUMNS, rows, "No name holds that" if search else "Nobody is enrolled")
+        for person, standing in shown:
+            _print_json(person, standing, zone)
+    elif name is not None and shown:
+        facts = _facts(*shown[0], zone) | {"Now": standings[0].words}
+        for label in filter(facts.get, facts):
+            say(f"{label:<11}{facts[label]}")
     else:
-        for label, fact in _facts(people[0], zone).items():
-            if fact:
-                say(f"{label:<10}{fact}")
+        everyone = (_facts(person, standing, zone) for person, standing in shown)
+        rows = [[facts[column] for column in _COLUMNS] for facts in everyone]
+        table(
+            _COLUMNS, rows, "Nobody matches" if search or group or state else "Nobody is enrolled"
+        )
+        if any(standing.can_enter is None for standing in standings):
+            note("No door program is running here, so those who are allowed cannot get in here yet")
 
 
-def _facts(person: Person, zone: tzinfo | None) -> dict[str, str]:
+def _export(api: Facelatch, name: str | None, file: Path) -> None:
+    if name is None:
+        raise click.UsageError("--export needs a NAME; for a list of everyone, use --csv")
+    if file.exists():
+        raise FacelatchError(f"{file} exists; name a new file, such as {file.stem or 'data'}-2.zip")
+    person = api.person(name)
+    write_atomically(file, api.export_person(person.id))
+    say(f"Saved all that is held on {person.name} in {file}; it is not encrypted")
+
+
+def _facts(person: Person, standing: Standing, zone: tzinfo | None) -> dict[str, str]:
     consent = person.consent
     return {
         "Name": person.name,
-        "Number": str(person.id),
-        "Added": format_moment(person.created, zone),
-        "Looks": str(person.looks),
+        "Now": standing.label,
+        "Access": granted_in_words(person),
+        "Limits": ", ".join(_limits(person, zone)),
+        "Suspended": ", ".join(_SUSPENDERS[who] for who in person.suspended_by),
+        "Groups": ", ".join(person.groups),
+        "Schedule": person.schedule or "",
+        "Looks": f"{person.looks} and {person.learnt_looks} learnt"
+        if person.learnt_looks
+        else str(person.looks),
         "Consent": f"{consent.note} ({consent.by}, {format_moment(consent.time, zone)})"
         if consent
         else "",
         "PIN": "yes" * person.has_pin,
         "Cards": ", ".join(person.cards),
-        "Entry": ", ".join(person.entry or ()),
-        "Groups": ", ".join(person.groups),
-        "Schedule": person.schedule or "",
-        "Hours": "any time" if person.hours is None else format_hours(person.hours),
-        "Status": _status(person, zone),
+        "Also": ", ".join(_allowances(person)),
+        "Member id": person.member_id or "",
+        "Number": str(person.id),
+        "Added": format_moment(person.created, zone),
     }
 
 
-def _status(person: Person, zone: tzinfo | None) -> str:
-    parts = ["suspended"] * person.suspended
+def _limits(person: Person, zone: tzinfo | None) -> list[str]:
+    limits = ["guest"] * person.guest
+    if person.entry:
+        limits.append(f"only by {' or '.join(person.entry)}")
     if person.valid_from is not None:
-        parts.append(f"from {format_moment(person.valid_from, zone)}")
+        limits.append(f"from {format_moment(person.valid_from, zone)}")
     if person.valid_until is not None:
-        word = "until" if person.valid_until > time.time() else "expired"
-        parts.append(f"{word} {format_moment(person.valid_until, zone)}")
-    return ", ".join(parts)
+        limits.append(f"until {format_moment(person.valid_until, zone)}")
+    if person.uses_left is not None:
+        limits.append(f"uses left: {person.uses_left}")
+    return limits
 
 
-def _print_json(person: Person, zone: tzinfo | None) -> None:
+def _allowances(person: Person) -> list[str]:
+    allowances = {
+        "keyholder": person.keyholder,
+        "PIN opens alone": person.pin_alone,
+        "need not turn to the prompts": person.skip_challenge,
+        f"unlocks for {person.unlock_seconds or 0:g} s": person.unlock_seconds,
+        f"{person.answer_seconds or 0:g} s to follow each prompt": person.answer_seconds,
+    }
+    return [words for words, applies in allowances.items() if applies]
+
+
+def _print_json(person: Person, standing: Standing, zone: tzinfo | None) -> None:
     def when(moment: float | None) -> str | None:
         return None if moment is None else iso_moment(moment, zone)
 
     consent = person.consent
     json_line(
-        name=person.name,
-        id=person.id,
+        **{field: getattr(person, field) for field in _JSON_FIELDS},
         created=when(person.created),
-        looks=person.looks,
         consent=consent and {**consent._asdict(), "time": when(consent.time)},
-        has_pin=person.has_pin,
-        cards=person.cards,
-        entry=person.entry,
-        groups=person.groups,
-        schedule=person.schedule,
         hours=None if person.hours is None else format_hours(person.hours),
         valid_from=when(person.valid_from),
         valid_until=when(person.valid_until),
-        suspended=person.suspended,
+        standing={**standing._asdict(), "next_opening": when(standing.next_opening)},
     )

@@ -1,7 +1,7 @@
 import click
 
 from facelatch.api import Facelatch
-from facelatch.cli.options import ask_secret, pass_api
+from facelatch.cli.options import ask_secret, note_standing, pass_api
 from facelatch.cli.output import say
 
 
@@ -20,6 +20,7 @@ def set_(api: Facelatch, name: str, generate: bool) -> None:
     pin = api.set_pin(person.id, None if generate else ask_secret("PIN", twice=True))
     shown = f" to {pin}; it is not shown again" if generate else ""
     say(f"Set the PIN of {person.name}{shown}")
+    note_standing(api, person)
 
 
 @command.command()
@@ -27,5 +28,7 @@ def set_(api: Facelatch, name: str, generate: bool) -> None:
 @pass_api
 def clear(api: Facelatch, name: str) -> None:
     """Take away someone's PIN."""
-    api.clear_pin(name)
-    say(f"{api.person(name).name} has no PIN now")
+    person = api.person(name)
+    api.clear_pin(person.id)
+    say(f"{person.name} has no PIN now")
+    note_standing(api, person)

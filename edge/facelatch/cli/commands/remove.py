@@ -1,7 +1,7 @@
 import click
 
 from facelatch.api import Facelatch
-from facelatch.cli.options import pass_api
+from facelatch.cli.options import note_standing, pass_api
 from facelatch.cli.output import say
 
 
@@ -15,6 +15,7 @@ def command(api: Facelatch, name: str, face_only: bool) -> None:
     if face_only:
         api.erase_face(person.id)
         say(f"Erased the face of {person.name}")
+        note_standing(api, person)
     else:
         api.remove(person.id)
         say(f'Removed {person.name}; the log now says "Removed person {person.id}"')
