@@ -1,12 +1,13 @@
 """What the routes share, and how each request gets its part of that."""
 
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import tzinfo
 from typing import Annotated
 
 from anyio import from_thread
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 
 from facelatch.admin.accounts import Accounts, Caller
 from facelatch.admin.recent import RecentEvents
@@ -28,13 +29,29 @@ class SharedState:
         self.passwords = PasswordCheck(self.accounts)
         self.events = RecentEvents()
         self.rings = Rings(home)
-        #: Held during an enrolment at the camera, which has got as far as `progress`.
+        #: Held while someone is guided at the camera. `progress` is how far they have got.
         self.enrolling = threading.Lock()
         self.progress: Progress | None = None
 
     def hear(self, event: Event) -> None:
         self.rings.hear(event)  # First, so that a page woken by the event finds the picture.
         self.events.add(event)
+
+    @contextmanager
+    def guiding(self, request: Request) -> Iterator[Callable[[Progress], None]]:
+        """Reserve the camera. What is passed to the yielded function shows in the live view."""
+
+        def show(progress: Progress) -> None:
+            check_still_waiting(request)
+            self.progress = progress
+
+        if not self.enrolling.acquire(blocking=False):
+            raise HTTPException(409, "Someone is being guided at the camera; wait for them")
+        try:
+            yield show
+        finally:
+            self.progress = None
+            self.enrolling.release()
 
     def record(self, event: str, actor: str, detail: str) -> None:
         self.api.acting_as(actor).record(event, detail=detail)

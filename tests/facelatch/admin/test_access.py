@@ -9,7 +9,7 @@ import pytest
 from facelatch.admin import rings
 from facelatch.admin.accounts import LINK_SECONDS, Accounts, Kind, Role
 from facelatch.admin.routes import camera
-from facelatch.api import Entry
+from facelatch.api import Entry, Facelatch
 from facelatch.core.events import Event
 from facelatch.errors import FacelatchError
 from facelatch.reasons import Reason
@@ -214,3 +214,27 @@ def test_admins_and_tokens_of_the_first_format_are_kept(home):
         database.executescript("ALTER TABLE admins DROP COLUMN role; PRAGMA user_version = 1")
     assert accounts.identify(token).admin == accounts.check_password(ADMIN, PASSWORD)
     assert accounts.named(ADMIN).role is Role.ADMIN
+
+
+@pytest.mark.slow
+def test_a_restore_preview_names_clashes_and_refuses_a_cut_off_file(admin, api, tmp_path):
+    secret = {"passphrase": "a long enough passphrase"}
+    with Facelatch(tmp_path / "old", create=True) as old:
+        old.add_person("Ada", cards=["1:2"])
+        backup = b"".join(old.backup(secret["passphrase"]))
+    api.add_person("Bo", cards=["1:2"])
+    plan = admin.post("/api/restore-plan", files={"file": backup}, data=secret).json()
+    assert plan["new"] == ["Ada"]
+    assert any("1:2" in clash for clash in plan["clashes"])
+    cut_off = admin.post("/api/restore-plan", files={"file": backup[:-10]}, data=secret)
+    assert cut_off.is_client_error
+
+
+def test_the_alarm_about_a_lost_database_can_be_ended(home, request):
+    with Facelatch(home) as api:
+        api.add_person("Ada")
+    home.database.write_bytes(b"")
+    admin = request.getfixturevalue("admin")
+    assert "Go on without restoring" in admin.get("/settings").text
+    assert admin.delete("/api/restore-needed").status_code == 204
+    assert "Go on without restoring" not in admin.get("/settings").text

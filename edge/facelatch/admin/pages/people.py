@@ -77,7 +77,7 @@ def person_page(request: Request, shared: Shared, api: Api, person_id: Id) -> HT
         person=person,
         standing=api.standing(person),
         learnt=learnt,
-        unknown_cards=[seen for seen in unknown if not api.people(seen.card)][:3],
+        unknown_cards=[seen for seen in unknown[:3] if not api.people(seen.card)],
         has_reader=has_reader(settings),
         door_ways=status.entry if status else settings.ways(),
         lines=[log_line(entry._replace(person=None), zone) for entry in entries],

@@ -29,14 +29,15 @@ def settings_page(request: Request, shared: Shared) -> HTMLResponse:
         settings, rules, fault = load_settings(shared.home), current_rules(shared.home), None
     except SettingsError as error:  # Tokens must be revocable all the same.
         settings, rules, fault = Settings(), None, str(error)
-    schedules = []
+    schedules, loss = [], None
     with suppress(StoreError):  # This is the page from which a damaged store is restored.
-        schedules = shared.api.schedules()
+        schedules, loss = shared.api.schedules(), shared.api.store_trouble()
     return render(
         request,
         "settings",
         fault=fault,
         rules=rules,
+        loss=loss,
         schedules=schedules,
         can_hold=settings.lock.continuous_duty,
         two_cameras=settings.camera.paired,

@@ -64,3 +64,9 @@ def restore(given: Annotated[Restoring, File()], api: Api) -> Restored:
     """Add what the backup has and this door lacks. Nobody erased returns unless named."""
     done = api.restore(given.file.file, given.passphrase, given.bring_back)
     return Restored(people=list(done.people), notes=list(done.notes))
+
+
+@router.delete("/restore-needed", status_code=204)
+def accept_loss(api: Api) -> None:
+    """End the alarm about a lost or rolled-back database, without restoring."""
+    api.accept_loss()

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, File, HTTPException, Request, UploadFile
+from fastapi import APIRouter, File, Request, UploadFile
 from pydantic import BaseModel, Field
 
 from facelatch.admin.routes.forms import Body, Id
 from facelatch.admin.routes.people import Member, member
-from facelatch.admin.state import Api, Shared, check_still_waiting
+from facelatch.admin.state import Api, Shared
 from facelatch.api import Crop, Facelatch, PhotoReport, Upload
-from facelatch.vision.client import Progress, enrolment_crops
+from facelatch.vision.client import enrolment_crops
 
 router = APIRouter(tags=["enrolment"])
 
@@ -60,19 +60,10 @@ def enrol_at_the_door(
     person_id: Id, sitting: Sitting, api: Api, shared: Shared, request: Request
 ) -> Enrolled:
     """Takes up to 30 seconds, during which `/camera` has the prompts to pass on."""
-
-    def show(progress: Progress) -> None:
-        check_still_waiting(request)
-        shared.progress = progress
-
+    api.check_editable()
     api.person(person_id)
-    if not shared.enrolling.acquire(blocking=False):
-        raise HTTPException(409, "Someone is being enrolled at the camera; wait for them")
-    try:
+    with shared.guiding(request) as show:
         crops = [Crop(crop) for crop in enrolment_crops(shared.home, show)]
-    finally:
-        shared.progress = None
-        shared.enrolling.release()
     return _enrol(api, person_id, crops, sitting)
 
 

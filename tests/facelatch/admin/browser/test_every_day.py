@@ -6,7 +6,7 @@ from facelatch.admin.accounts import Accounts, Role
 from facelatch.settings import update_settings
 from facelatch.store.office import Office
 from tests.facelatch.admin.browser.phone import confirm, follow, press, unfold
-from tests.facelatch.admin.sites import PASSWORD
+from tests.facelatch.admin.sites import ADMIN, PASSWORD
 from tests.facelatch.door.harness import RELAY, Door
 
 pytestmark = pytest.mark.slow
@@ -102,3 +102,19 @@ def test_a_following_door_names_its_office_and_can_bar(page, expect, api):
     press(page, "Bar from this door")
     expect(page.get_by_role("button", name="Lift the bar")).to_be_visible()
     assert api.person("Ada").suspended_by == ("door",)
+
+
+def test_the_trial_page_is_opened_by_a_link_and_shows_prompts_and_decisions(
+    visitor, expect, api, home, door
+):
+    ada, accounts, page = api.add_person("Ada", cards=["1:2"]), Accounts(home), visitor
+    with page.expect_request("**/api/events?after=*"):
+        page.goto(accounts.sign_in_link(accounts.named(ADMIN)))
+    expect(page).to_have_url("/try")
+    verdict = page.locator("#verdict")
+    door.vision("prompt", reason="turn_left")
+    expect(verdict).to_contain_text("Turn your head to your left")
+    door.face(None)
+    expect(verdict).to_contain_text("Refused")
+    door.card(1, 2)
+    expect(verdict).to_contain_text(f"Welcome, {ada.name}")

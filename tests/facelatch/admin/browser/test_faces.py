@@ -98,3 +98,15 @@ def test_photos_need_consent_and_each_refusal_is_explained(page, expect, api, or
     unfold(page, "Face")
     confirm(page, "Erase the face")
     expect(page.locator("#face-summary")).to_have_text("None")
+
+
+def test_a_learnt_look_is_seen_and_deleted(page, expect, api, orl):
+    ada = api.enrol("Ada", [orl / "s5/1.pgm"]).person
+    faces = api.store.faces
+    faces.learn(ada.id, faces.looks(ada.id)[0], faces.required().id, most=3)
+    page.goto("/people/1")
+    unfold(page, "Face")
+    page.wait_for_function("() => document.querySelector('img.looks').naturalWidth > 0")
+    page.get_by_role("button", name="Delete the look").click()
+    expect(page.locator("#face-summary")).to_have_text("1 look")
+    assert api.learnt_looks("Ada") == []
