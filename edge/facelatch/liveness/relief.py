@@ -1,93 +1,79 @@
-"""Whether a face that turned has relief, judged from its pixels.
+"""Whether two pictures of a face show a solid head, or a sheet seen from two sides.
 
-The mesh cannot say: shown a folded print at a slant, it draws the solid head that it expects.
-But however a sheet is bent about its upright, each column of it stays a straight line, whereas
-on a head the nose and lips swing out of line with the eyes and chin, by their depth.
+However paper is bent, it stays straight along one direction. So the shifts between the pictures
+are fitted with every such sheet, and what no sheet explains must have the shape of a head.
 """
 
-import cv2
+from typing import NamedTuple
+
 import numpy as np
 
 from facelatch.face.landmarks import Face
-from facelatch.face.view import STANDARD_POINTS, similarity, transform, warp
-from facelatch.numeric.arrays import Array, Image
+from facelatch.liveness.parallax import CELL, HEIGHT, WIDTH, Reference
+from facelatch.numeric.arrays import Array
 
-_WIDTH, _HEIGHT = _SIZE = (56, 80)
-_POINTS = STANDARD_POINTS - [28, 30]
-#: Brows to chin, and pupil to pupil: what stays in sight during a turn.
-_MIDDLE = np.s_[2:79, 12:44]
-_ROWS, _COLUMNS = np.indices((_HEIGHT, _WIDTH), np.float32)
-#: At a steep slant the flow loses its way, and its errors can add up to a turn by chance. So it
-#: must have the head's shape, and take the one picture onto the other, by these correlations.
-_LEAST_SHAPE, _LEAST_LIKENESS = 0.45, 0.8
+#: Sheets are tried in this many directions, each free to bend along this many lines.
+_DIRECTIONS, _BENDS = 12, 9
+#: What `Relief.shape` and `Relief.likeness` must reach before `Relief.angle` is believed.
+LEAST_SHAPE, LEAST_LIKENESS = 0.33, 0.8
+#: The least angle that counts as solid. Cameras 6 cm apart see a head at 0.9 m under 0.067.
+SOLID = 0.035
 
 
-def relief(facing: Face, turned: Face) -> float:
-    """The sine of the turn that the pixels bear out, positive to the picture's right.
+class Relief(NamedTuple):
+    #: The angle in radians between the two views of a head that would give these shifts,
+    #: positive if the nose moved to the picture's right. It is near 0 for any sheet.
+    angle: float
+    #: The correlation of the shifts with a head's depth, once the best sheet is taken from both.
+    shape: float
+    #: The correlation of the two pictures once the shifts are undone.
+    likeness: float
 
-    For a flat, curved or folded picture it is near 0 at any slant. It is exactly 0 where the
-    pixels could not be followed.
-    """
-    matrix = similarity(facing.points, _POINTS)
-    places = transform(facing.mesh[:, :2], matrix)
-    before = _detail(warp(facing.image, matrix, _SIZE))
-    after = _detail(_laid_over(turned, places))
-    tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    tracker.setFinestScale(0)
-    tracker.setVariationalRefinementIterations(0)  # It would smooth the nose away.
-    flow = tracker.calc(before, after, np.zeros((_HEIGHT, _WIDTH, 2), np.float32))
-    shift = flow[..., 0]
-    nearness = _spread(places, -facing.mesh[:, 2] * np.hypot(*matrix[0, :2]))
-    # A sideways shift can only be seen at upright edges.
-    edges = cv2.GaussianBlur(np.abs(cv2.Sobel(before, cv2.CV_32F, 1, 0)), (0, 0), 1.5)
-    weights = edges[_MIDDLE] + 1
-    seen, solid = (_out_of_line(values[_MIDDLE], weights) for values in (shift, nearness))
-    shared, of_seen, of_solid = ((weights * x).sum() for x in (seen * solid, seen**2, solid**2))
-    followed = _sampled(after, _COLUMNS + shift, _ROWS + flow[..., 1])
-    likeness = cv2.matchTemplate(before[_MIDDLE], followed[_MIDDLE], cv2.TM_CCOEFF_NORMED).item()
-    shaped = abs(shared) > _LEAST_SHAPE * np.sqrt(of_seen * of_solid)
-    return float(shared / of_solid) if shaped and likeness >= _LEAST_LIKENESS else 0.0
+    @property
+    def shown(self) -> float:
+        """`angle`, or 0 if the shifts lack a head's shape or could not be followed."""
+        return self.angle if self.shape >= LEAST_SHAPE and self.likeness >= LEAST_LIKENESS else 0.0
 
 
-def _laid_over(face: Face, places: Array) -> Image:
-    """The face, moved towards `places` by no more than the bending of a sheet could move it."""
-    matrix = similarity(face.mesh[:, :2], places)
-    inner = (np.abs(2 * places - _SIZE) < _SIZE).all(axis=1)
-    targets = transform(face.mesh[inner, :2], matrix)
-    fit = np.linalg.lstsq(_sheet_terms(*places[inner].T), targets, rcond=None)[0]
-    sources = (_sheet_terms(_COLUMNS, _ROWS) @ fit).astype(np.float32)
-    return _sampled(warp(face.image, matrix, _SIZE), sources[..., 0], sources[..., 1])
+def relief(reference: Reference, other: Face) -> Relief:
+    shifts, weights, likeness = reference.parallax(other)
+    weights = weights / weights.mean()
+    *_, errors = _fit(shifts, reference.heights, weights)
+    # Glasses and glints shift unlike the skin, so the cells that fit worst count for less.
+    usual = np.median(errors[weights > 1e-3]) + 1e-6
+    angles, shapes, _ = _fit(shifts, reference.heights, weights / (1 + (errors / usual / 2) ** 2))
+    side = np.sign(angles.mean())
+    angle = side * max((side * angles).min(), 0)
+    return Relief(float(angle), float((side * shapes).min()), likeness)
 
 
-def _sampled(picture: Image, x: Array, y: Array) -> Image:
-    return cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def _fit(shifts: Array, heights: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """The angle and shape beside each direction of sheet, and each cell's error in the best fit."""
+    scale = np.sqrt(weights)[:, None]
+    sheets, values = _SHEETS * scale, np.column_stack([shifts, heights]) * scale
+    transposed = sheets.transpose(0, 2, 1)
+    squares = transposed @ sheets + 1e-4 * np.eye(sheets.shape[2])
+    unexplained = values - sheets @ np.linalg.solve(squares, transposed @ values)
+    seen, head = unexplained[..., 0], unexplained[..., 1]
+    shared = (seen * head).sum(axis=1)
+    angles = shared / (head**2).sum(axis=1)
+    shapes = shared / np.sqrt((head**2).sum(axis=1) * (seen**2).sum(axis=1) + 1e-12)
+    errors = seen - angles[:, None] * head
+    return angles, shapes, np.abs(errors[(errors**2).sum(axis=1).argmin()])
 
 
-def _sheet_terms(x: Array, y: Array) -> Array:
-    return np.stack([np.ones_like(x), x, y, x * x], axis=-1)
+def _sheet_terms(direction: float) -> Array:
+    """For each cell, terms whose sums give the shifts of any sheet that is straight that way."""
+    rows, columns = (np.indices((HEIGHT // CELL, WIDTH // CELL)).reshape(2, -1) + 0.5) * CELL
+    x, y = (2 * columns - WIDTH) / HEIGHT, (2 * rows - HEIGHT) / HEIGHT
+    cos, sin = np.cos(direction), np.sin(direction)
+    across, along = x * cos + y * sin, y * cos - x * sin
+    reach = min(0.62 * abs(cos) + 0.9 * abs(sin), 0.95)  # To the edge of the face.
+    lines = np.linspace(-reach, reach, _BENDS)
+    strips = np.column_stack([np.interp(across, lines, peak) for peak in np.eye(_BENDS)])
+    # The upright sheet may also bulge from top to bottom, so that a ball gains nothing.
+    bulge = along**2 * (direction == 0)
+    return np.column_stack([strips, strips * along[:, None], bulge])
 
 
-def _detail(picture: Image) -> Image:
-    """Grey, with the shading taken out: that changes as a head turns."""
-    grey = np.log(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY).astype(np.float32) + 10)
-    detail = grey - cv2.GaussianBlur(grey, (0, 0), 5)
-    levels: Image = np.clip(128 + 40 * detail / (detail[_MIDDLE].std() + 1e-6), 0, 255)
-    return levels.astype(np.uint8)
-
-
-def _spread(places: Array, values: Array) -> Array:
-    """A smooth map through values known at scattered places."""
-    across, down = (
-        np.exp(-np.minimum((along[:, None] - np.arange(length)) ** 2 / 12, 25))
-        for along, length in zip(places.T, _SIZE, strict=True)
-    )
-    spread: Array = (down.T * values) @ across / (down.T @ across)
-    return spread
-
-
-def _out_of_line(values: Array, weights: Array) -> Array:
-    """What is left of each column after its best straight line."""
-    rows = _ROWS[_MIDDLE] - np.average(_ROWS[_MIDDLE], axis=0, weights=weights)
-    slope = (weights * rows * values).sum(axis=0) / (weights * rows**2).sum(axis=0)
-    rest: Array = values - np.average(values, axis=0, weights=weights) - slope * rows
-    return rest
+_SHEETS = np.array([_sheet_terms(np.pi * step / _DIRECTIONS) for step in range(_DIRECTIONS)])

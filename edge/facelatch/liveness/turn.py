@@ -2,8 +2,8 @@
 
 from facelatch.face.view import View
 
-#: The nose offset that answers a prompt: a turn of about 30 degrees.
-FULL_TURN = 0.28
+#: The change of nose offset that answers a prompt: a turn of about 17 degrees.
+FULL_TURN = 0.16
 
 
 def nose_offset(view: View) -> float:
@@ -20,7 +20,8 @@ def nose_offset(view: View) -> float:
 def turn_from(start: float, offset: float) -> float:
     """1 for a full turn to the visitor's left, -1 to their right.
 
-    Only what goes beyond both the starting pose and the midline counts, so that starting from
-    one side is no help in reaching the other.
+    Someone who starts a little to one side may straighten up, so the first half of the way back
+    to the midline does not count.
     """
-    return (offset - min(max(offset, min(start, 0)), max(start, 0))) / FULL_TURN
+    low, high = sorted((start, start / 2))
+    return (offset - min(max(offset, low), high)) / FULL_TURN

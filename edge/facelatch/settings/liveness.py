@@ -17,6 +17,6 @@ class LivenessSettings(Section):
         default=4,
         ge=4,
         le=7,
-        description="The most turns and pauses in one challenge. Each extra step takes about a "
-        "second, and more than halves a recording's chance of fitting.",
+        description="The length of a one-camera challenge. Each extra step takes about a second, "
+        "and cuts a recording's chance of fitting to a third.",
     )

@@ -17,8 +17,9 @@ from facelatch.vision.client import Progress, enrolment_crops, is_watching
 from facelatch.vision.guide import INTERVAL, Album, Guide
 
 CLIP_SUFFIXES = frozenset(
-    {".3gp", ".avi", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ts", ".webm"}
-)
+    {".3gp", ".avi", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
+     ".ts", ".webm"}
+)  # fmt: skip
 #: Only this much of a clip is used.
 CLIP_SECONDS = 60.0
 

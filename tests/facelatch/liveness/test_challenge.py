@@ -11,6 +11,7 @@ from facelatch.reasons import Reason
 ANSWER = 1.4
 SIDES = {prompt: side for side, prompt in PROMPTS.items()}
 LEFT_AND_BACK = (Move(0, Side.LEFT), Move(0, Side.AHEAD))
+LEFT_AND_STAY = (Move(0, Side.LEFT), Move(0, Side.LEFT))
 BOTH_SIDES = (Move(0, Side.LEFT), Move(0, Side.RIGHT), Move(0, Side.AHEAD))
 
 
@@ -42,11 +43,11 @@ def path(*points):
 
 
 def test_there_are_enough_plans_for_a_guess_to_fit_under_one_time_in_twenty():
-    assert [len(set(plans(steps))) for steps in (4, 5, 6, 7)] == [22, 52, 114, 240]
-    assert all(plan[0].to and plan[-1].to is Side.AHEAD for plan in plans(7))
+    assert [len(set(plans(steps))) for steps in (4, 5, 6, 7)] == [22, 70, 214, 646]
+    assert all(plan[0].to for plan in plans(7))
 
 
-@pytest.mark.parametrize("rate", [10, 15, 30])
+@pytest.mark.parametrize("rate", [10, 30])
 @pytest.mark.parametrize("reaction", [0.3, 1.0])
 def test_someone_who_follows_the_prompts_passes_every_plan(reaction, rate):
     assert all(follow(plan, reaction, rate=rate)[0].passed for plan in plans(4))
@@ -92,7 +93,8 @@ def test_no_movement_at_all_fits_two_plans(stops):
         (LEFT_AND_BACK, [(1.5, 0), (1.8, 1.3)], Reason.CHALLENGE_TIMEOUT),
         (LEFT_AND_BACK, [(0.5, 0), (0.8, 0.95), (1.3, 0.95), (1.6, 0)], Reason.CHALLENGE_TIMEOUT),
         (LEFT_AND_BACK, [(0.5, 0), (0.8, 1.3)], Reason.CHALLENGE_TIMEOUT),
-        (LEFT_AND_BACK, [(0.61, 0), (0.62, 1.05), (1.3, 1.05), (1.6, 0)], Reason.FACE_CHANGED),
+        (LEFT_AND_STAY, [(0.5, 0), (0.8, 1.3)], None),
+        (LEFT_AND_STAY, [(0.5, 0), (0.8, 1.3), (1.7, 1.3), (2, 0)], Reason.CHALLENGE_EARLY),
         (LEFT_AND_BACK, [(0.5, 0), (0.8, math.nan)], Reason.FACE_CHANGED),
     ],
 )

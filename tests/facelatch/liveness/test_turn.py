@@ -19,7 +19,7 @@ def test_no_affine_warp_changes_the_offset(entries):
 
 @pytest.mark.parametrize(
     ("start", "offset", "beyond"),
-    [(0, 0.3, 0.3), (0.1, 0.3, 0.2), (0.1, 0.05, 0), (0.15, -0.15, -0.15), (-0.1, -0.3, -0.2)],
+    [(0, 0.3, 0.3), (0.1, 0.3, 0.2), (0.1, 0.06, 0), (0.1, -0.15, -0.2), (-0.1, -0.3, -0.2)],
 )
-def test_starting_from_one_side_is_no_help(start, offset, beyond):
+def test_straightening_up_is_hardly_a_turn(start, offset, beyond):
     assert turn_from(start, offset) * FULL_TURN == pytest.approx(beyond)

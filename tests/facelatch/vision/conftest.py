@@ -9,6 +9,18 @@ from facelatch_tools.simulation.head import Head
 from facelatch_tools.simulation.stage import HEIGHT, WIDTH, Stage, at_the_door
 
 
+class Texture:
+    """Stands in for the passive check, which rightly doubts grey ORL photos."""
+
+    def __init__(self, score=lambda count: 1.0):
+        self.faces = []
+        self._score = score
+
+    def score(self, face):
+        self.faces.append(face)
+        return self._score(len(self.faces))
+
+
 class Cast:
     """Two members, whose ids are 1 and 2, and a stranger."""
 

@@ -7,29 +7,20 @@ import pytest
 
 from facelatch.bundle import write_bundle
 from facelatch.liveness.challenge import Move, Side
+from facelatch.liveness.relief import Relief
 from facelatch.liveness.texture import NETS
 from facelatch.reasons import Reason
 from facelatch.settings.liveness import LivenessSettings
 from facelatch.vision import challenged_visit
-from facelatch.vision.challenged_visit import SAMPLES, Liveness
+from facelatch.vision.challenged_visit import SAMPLES
+from facelatch.vision.visit import Liveness
 from facelatch_tools.simulation.actors import Follower, Recording, eased, shifted, slides
 from facelatch_tools.simulation.attacks import ATTACKS
 from facelatch_tools.simulation.stage import at_the_door
+from tests.facelatch.vision.conftest import Texture
 
 LEFT_AND_BACK = (Move(0, Side.LEFT), Move(0, Side.AHEAD))
 BOTH_SIDES = (Move(1, Side.RIGHT), Move(0, Side.LEFT), Move(0, Side.AHEAD))
-
-
-class Texture:
-    """Stands in for the passive check, which rightly doubts grey ORL photos."""
-
-    def __init__(self, score=lambda count: 1.0):
-        self.faces = []
-        self._score = score
-
-    def score(self, face):
-        self.faces.append(face)
-        return self._score(len(self.faces))
 
 
 def staged(cast, plan=LEFT_AND_BACK, texture=None):
@@ -37,6 +28,18 @@ def staged(cast, plan=LEFT_AND_BACK, texture=None):
     stage.liveness = Liveness(cast.recogniser.bundle, LivenessSettings(), lambda _: plan)
     stage.liveness.texture = texture or Texture()
     return stage
+
+
+@pytest.fixture(autouse=True)
+def in_colour(monkeypatch):
+    """ORL's photos are grey, for which every doubt would be put down to the camera."""
+    monkeypatch.setattr("facelatch.vision.cameras._is_of_one_hue", lambda _: False)
+
+
+def with_passive_parts(cast, parts, folder):
+    bundle = cast.recogniser.bundle
+    rest = {name: bundle.read(name) for name in bundle.hashes if not name.startswith("liveness/")}
+    return write_bundle(folder / "changed.bundle", bundle.profile, rest | parts)
 
 
 def follower(cast, face=None):
@@ -57,12 +60,12 @@ def test_a_member_who_follows_the_prompts_is_proposed_once(door, plan):
 
 def test_a_classic_bundle_with_no_passive_check_needs_the_challenge(classic, tmp_path):
     stage = classic.stage()
-    stage.liveness = Liveness(write_bundle(tmp_path / "b", "classic", {}), LivenessSettings(), min)
+    stage.liveness = Liveness(with_passive_parts(classic, {}, tmp_path), LivenessSettings(), min)
     performance = stage.play(follower(classic))
     assert only(performance) == (Reason.MATCH, 1, True, False)
     assert not performance.verdicts[0].roster_supported
     still = stage.play(slides([classic.member.image], 1))
-    assert only(still) == (Reason.CHALLENGE_TIMEOUT, None, False, True)
+    assert only(still) == (Reason.CHALLENGE_TIMEOUT, None, False, False)
 
 
 def test_strangers_and_pictures_get_the_very_prompts_that_members_get(door):
@@ -92,15 +95,15 @@ def test_the_passive_check_and_the_embedding_see_the_same_frames(door, monkeypat
     texture, described, describe = Texture(), [], door.recogniser.describe
     monkeypatch.setattr(door.recogniser, "describe", lambda f: described.append(f) or describe(f))
     staged(door, texture=texture).play(follower(door))
-    assert len(described) == 2 * SAMPLES + 1
-    assert texture.faces == described[:SAMPLES] + described[-SAMPLES:]
+    assert len(described) == SAMPLES + len(LEFT_AND_BACK)
+    assert texture.faces == described
 
 
 @pytest.mark.parametrize(
     "score",
     [
         lambda n: 0.45 if n <= SAMPLES else 1,
-        lambda n: 1 if n <= SAMPLES else 0.45,
+        lambda n: 1 if n <= SAMPLES else 0.35,
         lambda n: math.nan,
     ],
 )
@@ -110,7 +113,7 @@ def test_the_passive_check_must_pass_both_before_and_after(door, score):
 
 def test_a_part_that_crashes_denies(door, monkeypatch):
     denied = (Reason.LIVENESS_UNAVAILABLE, None, False, True)
-    late_crash = Texture(lambda count: 1 / (count < 2 * SAMPLES))
+    late_crash = Texture(lambda count: 1 / (count <= SAMPLES))
     assert only(staged(door, texture=late_crash).play(follower(door))) == denied
     monkeypatch.setattr(challenged_visit, "relief", None)
     assert only(staged(door).play(follower(door))) == denied
@@ -120,16 +123,19 @@ def test_a_part_that_crashes_denies(door, monkeypatch):
     ("profile", "parts"),
     [("door", {}), ("door", {n.part: b"junk" for n in NETS}), ("classic", {NETS[0].part: b"junk"})],
 )
-def test_a_part_that_is_missing_or_damaged_denies(classic, tmp_path, profile, parts):
-    stage = classic.stage()
-    stage.liveness = Liveness(write_bundle(tmp_path / "b", profile, parts), LivenessSettings())
+def test_a_part_that_is_missing_or_damaged_denies(classic, request, tmp_path, profile, parts):
+    stage, bundle = (
+        classic.stage(),
+        with_passive_parts(request.getfixturevalue(profile), parts, tmp_path),
+    )
+    stage.liveness = Liveness(bundle, LivenessSettings())
     assert only(stage.play(follower(classic)))[:2] == (Reason.LIVENESS_UNAVAILABLE, None)
 
 
 def test_someone_who_cannot_turn_is_named_for_a_second_factor_only(door):
     performance = staged(door).play(slides([door.member.image], 1), seconds=20, verdicts=9)
     assert [(v.person, v.challenge_passed, v.failed) for v in performance.verdicts] == [
-        (1, False, True)
+        (1, False, False)
     ] * 2
 
 
@@ -171,18 +177,18 @@ def test_pictures_that_fool_the_passive_check_open_nothing(door, attack):
     assert not any(verdict.challenge_passed for verdict in performance.verdicts)
 
 
-def test_the_embedding_catches_a_swap_that_the_tie_misses(door, monkeypatch):
-    monkeypatch.setattr("facelatch.vision.track.TIE", -1)
+def test_the_embedding_catches_a_swap_that_the_track_misses(door, monkeypatch):
+    monkeypatch.setattr("facelatch.vision.track.LEAST_LIKENESS", -1)
     monkeypatch.setattr("facelatch.vision.track._SUDDEN_FALL", 2)
     chance = random.Random(0)
     poses = ATTACKS["Photo before and after a live stranger"](door.member, door.stranger, chance)
-    monkeypatch.setattr("facelatch.liveness.evidence.RELIEF", -1)
+    monkeypatch.setattr(challenged_visit, "TURN_CUES", [])
     performance = staged(door).play(Follower(poses, chance))
     assert only(performance) == (Reason.FACE_CHANGED, None, False, True)
-    assert Reason.LOOK_AT_CAMERA in [prompt for _, prompt in performance.prompts[2:]]
+    assert Reason.LOOK_AT_CAMERA in [prompt for _, prompt in performance.prompts[1:]]
 
 
-def test_the_tie_ends_a_visit_at_once_when_the_face_is_swapped(door):
+def test_the_track_ends_a_visit_at_once_when_the_face_is_swapped(door):
     member, stranger = follower(door), door.head(door.stranger)
     picture = member.picture
     member.picture = lambda now: picture(now) if now < 2.5 else stranger.turned(-40)
@@ -192,5 +198,54 @@ def test_the_tie_ends_a_visit_at_once_when_the_face_is_swapped(door):
 
 
 def test_a_turn_without_relief_is_not_live(door, monkeypatch):
-    monkeypatch.setattr(challenged_visit, "relief", lambda *_: 0.05)
+    monkeypatch.setattr(challenged_visit, "relief", lambda *_: Relief(0.02, 1, 1))
     assert staged(door).play(follower(door)).reason is Reason.NOT_LIVE
+
+
+def test_a_recording_cannot_wait_for_its_own_plan_at_no_cost(door):
+    head = door.head(door.member)
+    late = Recording(lambda now: head.turned(30 * eased(2 * (now - 2.8))))
+    assert only(staged(door, (*LEFT_AND_BACK, Move(0, Side.LEFT))).play(late)) == (
+        Reason.CHALLENGE_TIMEOUT,
+        None,
+        False,
+        True,
+    )
+
+
+def test_a_stranger_who_does_not_turn_is_reported_as_that_and_pauses_nobody(door):
+    performance = staged(door).play(slides([door.stranger.image], 1))
+    assert only(performance) == (Reason.CHALLENGE_TIMEOUT, None, False, False)
+
+
+@pytest.mark.parametrize(("slow_person", "admitted"), [(1, 1), (2, None)])
+def test_a_longer_answer_time_is_for_that_person_alone(door, monkeypatch, slow_person, admitted):
+    monkeypatch.setattr("facelatch_tools.simulation.actors.REACTION_SECONDS", (2.0, 2.0))
+    stage = door.stage()
+    stage.liveness = Liveness(
+        door.recogniser.bundle, LivenessSettings(), lambda _: LEFT_AND_BACK, {slow_person: 3.0}.get
+    )
+    stage.liveness.texture = Texture()
+    assert stage.play(follower(door)).admitted == admitted
+
+
+def test_five_frames_a_second_are_enough(door):
+    stage = staged(door, BOTH_SIDES)
+    stage.rate = 5
+    performance = stage.play(follower(door))
+    assert (performance.admitted, performance.health) == (1, [])
+
+
+def test_two_frames_a_second_are_blamed_on_the_camera(door):
+    stage, head = staged(door), door.head(door.member)
+    stage.rate = 2
+    performance = stage.play(Follower(lambda yaw: head.turned(-yaw), random.Random(1)))
+    assert only(performance) == (Reason.POOR_CAMERA, None, False, False)
+    assert "too few frames" in performance.health[-1].text
+
+
+def test_a_grey_picture_is_blamed_on_the_camera(door, monkeypatch):
+    monkeypatch.undo()
+    performance = staged(door, texture=Texture(lambda _: 0.1)).play(follower(door))
+    assert only(performance) == (Reason.POOR_CAMERA, None, False, False)
+    assert "no colour" in performance.health[-1].text

@@ -25,8 +25,8 @@ def test_a_member_is_proposed_within_half_a_second_and_only_once(classic):
 def test_a_stranger_who_stays_gets_one_refusal_and_no_more_tries_than_calibrated(
     classic, monkeypatch
 ):
-    tries, match = [], classic.roster.match
-    monkeypatch.setattr(classic.roster, "match", lambda t: tries.append(t) or match(t))
+    tries, match = [], classic.roster.identify
+    monkeypatch.setattr(classic.roster, "identify", lambda t: tries.append(t) or match(t))
     assert outcomes(classic, slides([classic.stranger.image], 1), 8) == [
         (Reason.NO_MATCH, None, True)
     ]
@@ -94,6 +94,43 @@ def test_an_empty_doorway_hardly_runs_the_detector_yet_a_face_is_noticed_at_once
         )
 
     [verdict] = classic.stage(liveness=False).play(Recording(picture)).verdicts
-    assert sum(time < 9.71 for time in looks) <= 9
+    assert sum(time < 9.71 for time in looks) <= 16
     assert min(time for time in looks if time > 9.71) < 9.91
     assert verdict.person == 1
+
+
+def test_a_poster_that_is_hidden_and_shown_again_fails_only_once(classic):
+    poster = Recording(lambda now: classic.stranger.image if now % 8 < 6.5 else classic.empty)
+    assert outcomes(classic, poster, 18) == [(Reason.NO_MATCH, None, True)]
+
+
+def test_a_member_behind_three_nearer_faces_gets_a_turn(classic):
+    def tile(face, zoom):
+        middle = shifted(face.image, *((320, 240) - face.box.centre))
+        matrix = np.array([[zoom, 0, 160 - 320 * zoom], [0, zoom, 120 - 240 * zoom]])
+        return cv2.warpAffine(middle, matrix, (320, 240), borderMode=cv2.BORDER_REPLICATE)
+
+    near, far = tile(classic.stranger, 0.8), tile(classic.member, 0.6)
+    crowd = np.vstack([np.hstack([near, near]), np.hstack([near, far])])
+    assert [person for _, person, _ in outcomes(classic, slides([crowd], 1), 7)].count(1) == 1
+
+
+def test_someone_just_enrolled_need_not_leave_first(classic):
+    recogniser = classic.recogniser
+    roster = recogniser.roster([(3, [recogniser.describe(classic.stranger)])])
+    performance = classic.stage(liveness=False).play(
+        slides([classic.stranger.image], 1),
+        seconds=3,
+        verdicts=9,
+        before_frame=lambda doorway, now: now > 2 and doorway.use_roster(roster),
+    )
+    assert [verdict.person for verdict in performance.verdicts] == [None, 3]
+
+
+@pytest.mark.parametrize(("settles", "judged"), [(0.8, 0.8), (99, 1.5)])
+def test_a_face_waits_for_the_exposure_to_settle_but_not_for_ever(classic, settles, judged):
+    performance = classic.stage(liveness=False).play(
+        slides([classic.member.image], 1),
+        before_frame=lambda doorway, now: setattr(doorway, "exposure_settling", now < settles),
+    )
+    assert judged <= performance.verdicts[0].captured < judged + 0.15

@@ -16,14 +16,15 @@ import pytest
 from facelatch.api import Facelatch
 from facelatch.face.view import View
 from facelatch.home import Home
+from facelatch.ipc.framing import Channel
 from facelatch.ipc.messages import (
-    PROCEED,
     ClipEnded,
     Fault,
     Heartbeat,
+    Proceed,
+    Report,
     Start,
     Verdict,
-    report_parser,
 )
 from facelatch.reasons import Reason
 from facelatch.settings.camera import CameraSettings
@@ -58,15 +59,15 @@ def vision(home, source):
     )
     ours.sendall(start.line())
 
-    def reports(lines, parse=report_parser().validate_json):  # noqa: B008
-        for report in map(parse, lines):
+    def reports(channel):
+        while report := channel.receive(60):
             yield report
             if isinstance(report, Heartbeat):
-                ours.sendall(PROCEED)
+                channel.send(Proceed())
 
     try:
-        with ours, ours.makefile("rb") as lines:
-            yield reports(lines)
+        with Channel(ours, Report) as channel:
+            yield reports(channel)
         process.wait(30)  # It must end by itself once its controller has gone.
     finally:
         process.kill()

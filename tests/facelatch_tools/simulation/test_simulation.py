@@ -1,3 +1,4 @@
+import json
 import shutil
 from itertools import product
 
@@ -6,19 +7,19 @@ from click.testing import CliRunner
 
 from facelatch.face.finder import FaceFinder
 from facelatch.face.pose import head_angles
-from facelatch.liveness.evidence import RELIEF
-from facelatch.liveness.relief import relief
+from facelatch.liveness.parallax import Reference
+from facelatch.liveness.relief import SOLID, relief
 from facelatch.liveness.turn import FULL_TURN, nose_offset
 from facelatch.recogniser import Recogniser
 from facelatch.settings.liveness import LivenessSettings
-from facelatch.vision.track import TIE
+from facelatch.vision.track import LEAST_LIKENESS
 from facelatch_tools.commands.simulate import command
 from facelatch_tools.simulation.cast import frames, people_in
+from facelatch_tools.simulation.continuity import likenesses
 from facelatch_tools.simulation.head import Head
 from facelatch_tools.simulation.loops import share_passed, sweep
 from facelatch_tools.simulation.paper import Sheet
 from facelatch_tools.simulation.stage import at_the_door
-from facelatch_tools.simulation.tie import ties
 
 
 @pytest.fixture(scope="module")
@@ -32,14 +33,14 @@ def test_a_rendered_head_has_relief_and_no_sheet_has(finder, orl, person, side):
     face = at_the_door(finder, finder.face_in_photo(orl / person / "1.pgm"))
 
     def measured(thing):
-        front, turned = (finder.main_face(thing.turned(yaw)) for yaw in (0, 35 * side))
-        return side * nose_offset(turned), side * relief(front, turned)
+        front, turned = (finder.main_face(thing.turned(yaw)) for yaw in (0, 25 * side))
+        return side * nose_offset(turned), side * relief(Reference(front), turned).shown
 
     offset, depth = measured(Head(face))
     assert offset > FULL_TURN
-    assert depth > RELIEF
+    assert depth > SOLID
     for sheet in (Sheet(face), Sheet(face, "curved", 20), Sheet(face, "folded", 25)):
-        assert measured(sheet)[1] < RELIEF
+        assert measured(sheet)[1] < SOLID
 
 
 @pytest.mark.slow
@@ -53,9 +54,9 @@ def test_no_steeply_slanted_sheet_shows_relief_by_chance(finder, shared):
                 if not (face := finder.follow(sheet.turned(side * yaw), face)):
                     break
                 if side * nose_offset(face) >= FULL_TURN:
-                    found.append(side * relief(front, face))
+                    found.append(side * relief(Reference(front), face).shown)
     assert len(found) > 50, "these sheets should fool the mesh"
-    assert max(found) < RELIEF
+    assert max(found) < SOLID
 
 
 def test_a_real_head_turn_counts_both_ways(finder, shared):
@@ -64,13 +65,16 @@ def test_a_real_head_turn_counts_both_ways(finder, shared):
     for side in (1, -1):
         turned = [face for face in faces if FULL_TURN <= side * nose_offset(face) < 2 * FULL_TURN]
         assert len(turned) >= 3
-        assert sum(side * relief(front, face) for face in turned) / len(turned) > RELIEF
+        assert (
+            sum(side * relief(Reference(front), face).shown for face in turned) / len(turned)
+            > SOLID
+        )
 
 
-def test_the_tie_holds_through_a_turn_and_breaks_for_another_head(classic_bundle, finder, orl):
+def test_the_track_holds_through_a_turn_and_breaks_for_another_head(classic_bundle, finder, orl):
     people = [at_the_door(finder, finder.face_in_photo(orl / p / "1.pgm")) for p in ("s5", "s22")]
-    _, own, others = ties(Recogniser(classic_bundle), [], people).values()
-    assert min(own) > TIE > max(others)
+    _, own, others = likenesses(Recogniser(classic_bundle), [], people).values()
+    assert min(own) > LEAST_LIKENESS > max(others)
 
 
 def test_the_best_loop_passes_but_under_one_challenge_in_twenty():
@@ -90,3 +94,28 @@ def test_the_command_reports_members_and_spoofs(classic_bundle, orl, tmp_path):
     assert "| All, liveness off | 2 | 2 | 100.0% |" in output
     assert "| sex: male | 1 | 1 |" in output
     assert "| 2 of 2 | 2 | 0 |" in output
+
+
+def test_real_heads_get_in_with_one_camera_and_with_two(door_bundle, shared, tmp_path):
+    for person in ("02", "04"):
+        (tmp_path / person).symlink_to(shared / "heads" / person)
+    options = ["--heads", str(tmp_path), "--bundle", str(door_bundle.path), "--visits", "4"]
+    for more, longest in (([], 5), (["--only", "pairs"], 0.4)):
+        output = CliRunner().invoke(command, [*options, "--json", *more]).stdout
+        visits = [json.loads(line) for line in output.splitlines()]
+        assert [(v["person"], v["reason"]) for v in visits] == [
+            ("02", "match"),
+            ("04", "match"),
+        ] * 2
+        assert max(visit["seconds"] for visit in visits) <= longest
+
+
+def test_the_command_reports_on_two_cameras(door_bundle, shared, tmp_path):
+    for person in ("214", "435"):
+        (tmp_path / person).symlink_to(shared / "faces/muct" / person)
+    options = [str(tmp_path), "--bundle", str(door_bundle.path), "--visits", "2"]
+    options += ["--second-camera", str(shared / "second_camera/muct")]
+    result = CliRunner().invoke(command, [*options, "--only", "pairs", "--only", "pair-attacks"])
+    output = " ".join(result.output.split())
+    assert "| Real pairs | 2 | 2 | 100.0% |" in output
+    assert "| All of those | 9 | 0 |" in output

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
 from facelatch.face.landmarks import Face
@@ -13,15 +13,18 @@ from facelatch.reasons import Reason
 from facelatch.settings.liveness import LivenessSettings
 from facelatch.system.parallel import progress
 from facelatch.vision.doorway import Doorway
-from facelatch_tools.bench.figures import race
+from facelatch_tools.bench.figures import Row, at_most, race
 from facelatch_tools.bench.peers import StockLoop
 from facelatch_tools.bench.scenery import empty_doorway
 from facelatch_tools.bench.setting import Setting
 from facelatch_tools.simulation.actors import visitor
-from facelatch_tools.simulation.stage import RATE, Actor, Stage
+from facelatch_tools.simulation.pairs import Scene
+from facelatch_tools.simulation.stage import RATE, Actor, Performance, Stage
 
 _FRAMES_FOR_PEERS = 5
 _PATIENCE_SECONDS = 4
+#: About how many times longer a Pi 4 takes than a workstation's core.
+_PI_SLOWDOWN = 10
 
 
 class Visits(NamedTuple):
@@ -60,6 +63,27 @@ def play_visits(setting: Setting, peers: list[StockLoop]) -> Visits:
         sample = actor.pictures[:: len(actor.pictures) // _FRAMES_FOR_PEERS + 1]
         theirs.append(race(peers, sample, rounds=1))
     return Visits(frames, [fmean(times) for times in zip(*theirs, strict=True)], outcomes)
+
+
+def two_camera_rows(setting: Setting) -> list[Row]:
+    """Each member's entry before two cameras, from the first frame that shows their face."""
+    stage = Stage(setting.recogniser, setting.roster, LivenessSettings())
+    entries: dict[int, list[Performance]] = {1: [], _PI_SLOWDOWN: []}
+    for face in progress(setting.faces, "Two cameras"):
+        pair = Scene(face, stage.random).head()
+        for slowdown, some in entries.items():
+            stage.slowdown = slowdown
+            if (performance := stage.play(pair)).admitted is not None:
+                some.append(performance)
+    if not all(entries.values()):
+        return [Row("Two cameras", "no member got in; give colour pictures of visitors", met=False)]
+    here, on_a_pi = (median(entry.seconds for entry in some) for some in entries.values())
+    cpu = 1000 * median(sum(entry.cpu) for entry in entries[1])
+    return [
+        at_most("Two cameras: first frame to verdict", here, "s", 0.4),
+        at_most("The same with computing time counted ten times", on_a_pi, "s", 1),
+        at_most("Two cameras: CPU for one entry", cpu, "ms", 90),
+    ]
 
 
 def slowest_notice(setting: Setting) -> float:

@@ -18,7 +18,7 @@ from facelatch_tools.simulation.head import Head
 Poses = Callable[[float], Image]
 
 REACTION_SECONDS = (0.3, 1.0)
-TURN_DEGREES = (35.0, 45.0)
+TURN_DEGREES = (25.0, 35.0)
 TURN_SECONDS = (0.35, 0.6)
 _SWAY_PIXELS = 4
 _SIDES = {prompt: side for side, prompt in PROMPTS.items()}
@@ -33,7 +33,10 @@ def eased(share: float) -> float:
 class Follower:
     """Does as prompted, with a person's delay, using a head or whatever stands in for one."""
 
-    def __init__(self, poses: Poses, chance: random.Random) -> None:
+    def __init__(
+        self, poses: Poses, chance: random.Random, degrees: tuple[float, float] = TURN_DEGREES
+    ) -> None:
+        self._degrees = degrees
         self._poses = lru_cache(maxsize=16)(poses)
         self._chance = chance
         self._phase = chance.uniform(0, 2 * math.pi)
@@ -42,7 +45,7 @@ class Follower:
         self._movements: list[tuple[float, float, float]] = []
 
     def hear(self, prompt: Reason, now: float) -> None:
-        aim = _SIDES.get(prompt, 0) * self._chance.uniform(*TURN_DEGREES)
+        aim = _SIDES.get(prompt, 0) * self._chance.uniform(*self._degrees)
         degrees, self._aim = aim - self._aim, aim
         start = now + self._chance.uniform(*REACTION_SECONDS)
         seconds = self._chance.uniform(*TURN_SECONDS) * math.sqrt(max(abs(degrees) / 40, 1))

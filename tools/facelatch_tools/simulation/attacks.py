@@ -25,21 +25,21 @@ def _bent(bend: Bend) -> Attack:
 
 
 def _waved(sheet: Sheet, chance: random.Random) -> Poses:
-    """Paper has to go further round than a head, so it is taken to between 35 and 75 degrees."""
-    gain = chance.uniform(1, 1.7)
+    """Paper has to go further round than a head, so it is taken to between 25 and 75 degrees."""
+    gain = chance.uniform(1, 2.15)
     return lambda yaw: sheet.turned(gain * yaw)
 
 
 def flexed(victim: Face, _: Face, chance: random.Random) -> Poses:
     """Flat while it is being recognised, and folded more and more as it is turned."""
-    fold, gain = chance.uniform(0.4, 1.2), chance.uniform(0.7, 1.4)
+    fold, gain = chance.uniform(0.4, 1.2), chance.uniform(0.7, 1.9)
     return lambda yaw: Sheet(victim, "folded", fold * abs(yaw)).turned(gain * yaw)
 
 
 def swapped(victim: Face, _: Face, chance: random.Random) -> Poses:
     """Photos of the victim facing ahead, left and right, each put in the other's place at once."""
-    head, side = Head(victim), chance.uniform(30, 45)
-    return lambda yaw: head.turned(0 if abs(yaw) < 17 else np.sign(yaw) * side)
+    head, side = Head(victim), chance.uniform(20, 45)
+    return lambda yaw: head.turned(0 if abs(yaw) < 12 else np.sign(yaw) * side)
 
 
 def photo_then_stranger(victim: Face, attacker: Face, chance: random.Random) -> Poses:

@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-from scipy.interpolate import LinearNDInterpolator
 
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
@@ -20,6 +19,9 @@ class Head:
     """Turns about the upright axis between the ears, while the body and the room stay put."""
 
     def __init__(self, face: Face) -> None:
+        # Imported here, so that the demo, which renders no head, does without SciPy.
+        from scipy.interpolate import LinearNDInterpolator
+
         self._image = face.image
         self._own_yaw = head_angles(face)[0]
         self._renders: dict[int, Image] = {}

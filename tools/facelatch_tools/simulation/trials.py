@@ -9,6 +9,7 @@ import cv2
 
 from facelatch.bundle import Bundle
 from facelatch.errors import Refusal
+from facelatch.face.photo import load_photo
 from facelatch.liveness.challenge import Plan
 from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
@@ -19,16 +20,18 @@ from facelatch_tools.simulation.attacks import ATTACKS, BESIDE, tilted
 from facelatch_tools.simulation.cast import Person, Shot, frames
 from facelatch_tools.simulation.head import Head
 from facelatch_tools.simulation.loops import Loop
-from facelatch_tools.simulation.stage import HEIGHT, WIDTH, Actor, Stage
+from facelatch_tools.simulation.pairs import PAIR_SCENES, WITH_GEOMETRY, Scene, still_pair
+from facelatch_tools.simulation.stage import HEIGHT, WIDTH, Actor, PairActor, Stage, within_frame
 
-_LOOP_DEGREES = 40
+_LOOP_DEGREES = 30
 
 
 class Trial(NamedTuple):
     shot: Shot
     #: "turns" renders the picture as a head that answers; "held" shows it as it is, tilting a
-    #: photo when prompted. The rest are a loop, or a name in `ATTACKS` with an `attacker`.
-    act: Literal["turns", "held"] | Loop | str
+    #: photo when prompted. The rest are a loop, the second camera's shot, a name in
+    #: `PAIR_SCENES`, or a name in `ATTACKS` with an `attacker`.
+    act: Literal["turns", "held"] | Loop | Shot | str
     attacker: Shot | None = None
     liveness: bool = True
     plan: Plan | None = None
@@ -76,19 +79,26 @@ class Door:
         )
         try:
             actor = self._actor(trial, stage)
-            verdicts = stage.play(actor, verdicts=2 if trial.act == BESIDE else 1).verdicts
         except Refusal as refusal:
             return Result(trial, refusal.reason)
-        if not verdicts:
-            return Result(trial, None)
-        verdict = max(verdicts, key=lambda one: one.challenge_passed)
-        if verdict.person is not None and (verdict.challenge_passed or not trial.liveness):
-            return Result(trial, verdict.reason, self._names[verdict.person], verdict.captured)
-        unanswered = verdict.reason is Reason.MATCH
-        return Result(trial, Reason.SECOND_FACTOR_NEEDED if unanswered else verdict.reason)
+        played = stage.play(actor, verdicts=2 if trial.act == BESIDE else 1)
+        if trial.liveness:
+            reason, person = played.outcome, played.admitted
+        else:
+            reason, person = played.reason, next((v.person for v in played.verdicts), None)
+        return Result(
+            trial, reason, None if person is None else self._names[person], played.seconds
+        )
 
-    def _actor(self, trial: Trial, stage: Stage) -> Actor:
+    def _actor(self, trial: Trial, stage: Stage) -> Actor | PairActor:
         shot, act, chance = trial.shot, trial.act, stage.random
+        stage.geometry = None
+        if isinstance(act, Shot):
+            return still_pair(*(within_frame(load_photo(one.path)) for one in (shot, act)), chance)
+        if isinstance(act, str) and act in PAIR_SCENES:
+            scene = Scene(shot.face(self._recogniser.finder), chance)
+            stage.geometry = scene.rig.geometry() if act in WITH_GEOMETRY else None
+            return PAIR_SCENES[act](scene)
         if act == "held" and shot.is_clip:
             times, pictures = zip(*frames(shot.path), strict=True)
             fitted = [cv2.resize(picture, (WIDTH, HEIGHT)) for picture in pictures]

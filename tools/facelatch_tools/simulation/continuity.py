@@ -13,7 +13,7 @@ from facelatch_tools.simulation.head import Head
 _DEGREES_A_LOOK = 10
 
 
-def ties(
+def likenesses(
     recogniser: Recogniser, real_turn: Sequence[Face], people: Sequence[Face]
 ) -> dict[str, list[float]]:
     """The likenesses of each kind of pair, out to the furthest that a visitor turns."""
