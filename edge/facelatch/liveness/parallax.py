@@ -143,8 +143,7 @@ def _inside(places: Array) -> Array:
     """1 on the face and 0 near its outline, where the background would pass for depth."""
     mask = np.zeros((HEIGHT, WIDTH), np.uint8)
     cv2.fillConvexPoly(mask, cv2.convexHull(places.round().astype(np.int32)), (1,))
-    mask = cv2.erode(mask, np.ones((7, 13), np.uint8), borderValue=(0,))
-    return mask.astype(np.float32)
+    return cv2.erode(mask, np.ones((7, 13), np.uint8), borderValue=(0,)).astype(np.float32)
 
 
 def _shifted_back(picture: Array, right: Array, down: Array) -> Array:

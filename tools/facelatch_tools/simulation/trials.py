@@ -94,7 +94,8 @@ class Door:
         shot, act, chance = trial.shot, trial.act, stage.random
         stage.geometry = None
         if isinstance(act, Shot):
-            return still_pair(*(within_frame(load_photo(one.path)) for one in (shot, act)), chance)
+            first, second = (within_frame(load_photo(one.path)) for one in (shot, act))
+            return still_pair(first, second, chance)
         if isinstance(act, str) and act in PAIR_SCENES:
             scene = Scene(shot.face(self._recogniser.finder), chance)
             stage.geometry = scene.rig.geometry() if act in WITH_GEOMETRY else None
