@@ -1,5 +1,6 @@
 """Fills the templates. Every value is escaped, so names stay text."""
 
+from contextlib import suppress
 from datetime import datetime
 
 import jinja2
@@ -12,6 +13,8 @@ from facelatch.admin.guard import csrf_token
 from facelatch.admin.routes.forms import version_of
 from facelatch.admin.state import SharedState
 from facelatch.door.feed import status_of
+from facelatch.site.office import Site
+from facelatch.store import StoreError
 from facelatch.store.dated_hours import format_exceptions
 from facelatch.store.hours import format_hours
 from facelatch.store.moments import format_limit
@@ -66,7 +69,12 @@ def _frame(request: Request) -> dict[str, object]:
     if status and status.held_unlocked_until:
         frame["held_until"] = datetime.fromtimestamp(status.held_unlocked_until, shared.zone())
     keeper = caller.admin.role is Role.KEEPER
+    in_site = False
+    with suppress(StoreError):  # The page that reports a damaged store has this frame too.
+        in_site = Site(shared.api).role is not None
     tabs = ["door", "passes"] if keeper else ["door", "camera", "people", "log"]
+    if in_site and not keeper:
+        tabs.append("site")
     return frame | {"me": caller.admin, "keeper": keeper, "tabs": [*tabs, "settings"]}
 
 

@@ -8,10 +8,9 @@ from typing import Literal, NamedTuple
 
 from facelatch.api import Person
 from facelatch.core.events import Status
-from facelatch.people.standing import Standing
+from facelatch.people.standing import Standing, granted_in_words
 from facelatch.reasons import Reason
 from facelatch.store.groups import Group
-from facelatch.store.hours import format_hours
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
@@ -105,15 +104,8 @@ def door_health(status: Status | None) -> list[Badge]:
 
 def grant(person: Person) -> str:
     """The doors and hours that someone has been granted."""
-    if person.any_time:
-        return "Every door, any time"
-    hours = "Any time" if person.hours is None else format_hours(person.hours)
-    if person.doors is None:
-        return hours or "No hours"
-    if not person.doors:
-        return "No access"
-    doors = ", ".join(person.doors)
-    return f"{doors} · Here: {hours}" if hours else doors
+    words = granted_in_words(person)
+    return words[:1].upper() + words[1:]
 
 
 def group_grant(group: Group) -> str:

@@ -16,6 +16,7 @@ from facelatch.admin.state import Api, Shared
 from facelatch.api import Facelatch, LogFilter, Person
 from facelatch.door.feed import status_of
 from facelatch.people.standing import Standing
+from facelatch.site.office import Site
 from facelatch.store import StoreError
 
 PEOPLE_A_PAGE = 100
@@ -59,6 +60,7 @@ def passes_page(request: Request, api: Api) -> HTMLResponse:
 @router.get("/people/hours")
 def hours_page(request: Request, api: Api) -> HTMLResponse:
     doors = {door for group in api.groups() for door in group.doors or ()}
+    doors.update(Site(api).door_names())
     return render(request, "hours", doors=sorted(doors), **_common(api))
 
 

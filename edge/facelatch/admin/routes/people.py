@@ -23,7 +23,7 @@ from facelatch.core.rights import Way
 from facelatch.door.client import DoorClient
 from facelatch.errors import FacelatchError
 from facelatch.people.personal_data import picture_of
-from facelatch.people.standing import Standing
+from facelatch.people.standing import Standing, State
 from facelatch.settings import Settings, load_settings
 from facelatch.store.grants import Granted
 from facelatch.store.hours import format_hours
@@ -95,15 +95,11 @@ class Member(BaseModel):
 class PeopleQuery(Body):
     search: Text = Field("", description="Part of a name, or a member id or card number.")
     group: Text = ""
-    state: Literal["", "allowed", "refused", "suspended", "guest"] = ""
+    state: State | Literal[""] = ""
 
     def find(self, api: Facelatch) -> list[Person]:
         people = api.people(self.search, self.group or None)
-        if self.state in ("allowed", "refused"):
-            refused = self.state == "refused"
-            pairs = zip(people, api.standings(people), strict=True)
-            return [person for person, now in pairs if (now.can_enter is False) == refused]
-        return [person for person in people if not self.state or getattr(person, self.state)]
+        return api.people_in_state(self.state, people) if self.state else people
 
 
 class AccessChange(Body):
@@ -169,6 +165,12 @@ def member(person: Person, api: Facelatch) -> Member:
 def list_people(api: Api, query: Annotated[PeopleQuery, Query()]) -> list[Member]:
     people = query.find(api)
     return list(map(Member.of, people, api.standings(people)))
+
+
+@router.get("/people.csv", response_class=StreamingResponse)
+def export_people(api: Api, query: Annotated[PeopleQuery, Query()]) -> StreamingResponse:
+    """A list that can be imported again."""
+    return download(api.people_csv(query.find(api)), "people", "csv", "text/csv")
 
 
 @router.post("/people", status_code=201)

@@ -90,6 +90,9 @@ def test_people_are_filtered_and_put_in_a_group(page, expect, api):
     page.get_by_role("searchbox").fill("muller")
     page.keyboard.press("Enter")
     expect(page.locator(".row b")).to_have_text(["Müller"])
+    with page.expect_download() as exported:
+        page.get_by_role("link", name="Export CSV").click()
+    assert len(exported.value.path().read_text().splitlines()) == 2
 
 
 def test_a_following_door_names_its_office_and_can_bar(page, expect, api):

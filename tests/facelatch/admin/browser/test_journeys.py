@@ -126,7 +126,7 @@ def test_a_member_gets_a_card_a_pin_and_hours_and_is_erased(page, expect, door, 
     unfold(page, "Hours and groups")
     page.get_by_label("Own schedule").select_option("Evenings")
     press(page, "Save the hours")
-    expect(page.locator("#hours-summary")).to_have_text("Mon-Fri 18:00-22:00")
+    expect(page.locator("#hours-summary")).to_have_text("Every door, Mon-Fri 18:00-22:00")
 
     confirm(page, "Erase")
     expect(page.get_by_text("Nobody yet")).to_be_visible()
@@ -179,9 +179,7 @@ def test_the_forms_of_the_settings_page(page, expect, home, broker):
     page.get_by_label("Dry run").check()
     fill({"Seconds unlocked": "2.5"})
     press(page, "Save the rules")
-    expect(page.locator("#rules-summary")).to_have_text(
-        "Dry run · Face, card, PIN"
-    )
+    expect(page.locator("#rules-summary")).to_have_text("Dry run · Face, card, PIN")
 
     unfold(page, "Home Assistant")
     fill({"MQTT broker": "127.0.0.1", "Username": brokers.USERNAME})
