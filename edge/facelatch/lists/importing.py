@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from facelatch.enrolment.results import EnrolmentRefusal, Source
@@ -18,12 +19,14 @@ from facelatch.reasons import Reason
 from facelatch.store import StoreError
 from facelatch.store.names import printable
 from facelatch.store.person import Consent, Person
+from facelatch.store.pin_hashes import PinHashes
 from facelatch.system.parallel import progress
 
 if TYPE_CHECKING:
     from facelatch.enrolment.examine import Examined
     from facelatch.lists.faces import FaceImport
 
+_SAVED_TOGETHER = 100
 #: The message of a preview and of a saved import.
 _MESSAGES: dict[Effect, tuple[str, str]] = {
     "added": ("Would be enrolled", "Enrolled"),
@@ -67,16 +70,32 @@ class Import:
         matcher = Matcher(self._api.people(), candidates)
         jobs = [self._vet(candidate, matcher) for candidate in candidates]
         pins = [job.row.pin if job.row else None for job in jobs]
-        examined: Iterator[list[Examined]]
-        if self._faces and any(job.photos for job in jobs):
-            examined = self._faces.examine([job.photos for job in jobs])
-        else:
-            examined = ([] for _ in progress(jobs, "Importing"))
         with closing(hash_pins(self._api.store.credentials, pins, self._preview)) as hashed:
-            for job, hashes, theirs in zip(jobs, hashed, examined, strict=True):
-                if job.row:
-                    job.row.hashes = hashes
-                yield self._outcome(job, theirs)
+            ready = map(_with_hashes, jobs, hashed)
+            if self._faces and any(job.photos for job in jobs):
+                examined = self._faces.examine([job.photos for job in jobs])
+                for job, theirs in zip(ready, examined, strict=True):
+                    yield self._outcome(job, theirs)
+                return
+            tracked = iter(progress(ready, "Importing", len(jobs)))
+            while batch := list(islice(tracked, _SAVED_TOGETHER)):
+                yield from self._outcomes_together(batch)
+
+    def _outcomes_together(self, jobs: list[_Job]) -> list[Outcome]:
+        """In one transaction, since each waits for the disk; or if a row fails, one by one."""
+        store, undone = self._api.store, []
+        try:
+            with store.rehearsal() if self._preview else store.transaction():
+                store.database.after_rollback(lambda: undone.append(True))
+                return [
+                    self._enrol(job, job.row, []) if job.row else self._outcome(job, [])
+                    for job in jobs
+                ]
+        except FacelatchError as error:
+            # Inside a transaction of the caller's, only the caller can undo the half-saved row.
+            if isinstance(error, StoreError) or not undone:
+                raise
+        return [self._outcome(job, []) for job in jobs]
 
     def _vet(self, candidate: Candidate, matcher: Matcher) -> _Job:
         """Everything that is quick to check, so that no time goes on a row that must fail."""
@@ -162,6 +181,7 @@ class Import:
         choice, warnings = faces.choose(candidate, row.person, examined) if faces else (None, [])
         if not (choice or row.person or row.pin or row.cards):
             warnings = ["Has no face, card or PIN yet"]
+        row = replace(row, warnings=[*row.warnings])  # This attempt may be undone and repeated.
         with api.store.rehearsal() if self._preview else api.store.transaction():
             if row.person:  # An admin may have changed them since the import began.
                 row.person = api.person(row.person.id)
@@ -186,3 +206,9 @@ class Import:
             effect,
             changes,
         )
+
+
+def _with_hashes(job: _Job, hashes: PinHashes | None) -> _Job:
+    if job.row:
+        job.row.hashes = hashes
+    return job

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from facelatch.api import NotFound
 from facelatch.reasons import Reason
 
 SHEET = """\
@@ -86,3 +87,18 @@ def test_what_only_the_log_shows_as_revoked_is_not_given_back(api):
     assert add(api, "name,card,pin\nLou,1:4,59302486")[0].changes == [
         "cards: none -> 1:4", "PIN: set -> replaced",
     ]  # fmt: skip
+
+
+def test_a_row_that_fails_halfway_leaves_nothing_and_costs_the_others_nothing(imported):
+    imported.remove_card("Lou", "1:3")
+    outcomes = add(imported, "name,card\nLou,1:3\nAnn,1:4\nBo,1:5;1:1\nCy,1:6")
+    assert [o.effect for o in outcomes] == ["unchanged", "added", None, "added"]
+    assert len(outcomes[0].warnings) == 1
+    assert [person.name for person in imported.people()] == ["Ann", "Cy", "Eve", "Lou", "Sam"]
+    assert imported.store.credentials.card_holder("1:5") is None
+
+
+def test_a_failing_row_undoes_the_callers_own_transaction(api):
+    with pytest.raises(NotFound, match="Staf"), api.transaction():
+        add(api, "name,groups\nAnn,Staff\nBo,Staf")
+    assert api.people() == []
