@@ -18,8 +18,8 @@ from facelatch.system.parallel import in_parallel
 
 # The rest describe one Pi's wiring and network. Another relay's polarity would open the door.
 _RULES = ("door", "liveness")
-# These depend on one Pi's clock, lock and software.
-_NEVER_RESTORED = ("trust_clock", "unlocked_schedule", "runtime")
+# These depend on one Pi's clock, lock, software and camera.
+_NEVER_RESTORED = ("trust_clock", "unlocked_schedule", "runtime", "one_factor_without_camera")
 # A copy that nobody looks after must not outlive the broker's password.
 _PASSWORD_LINE = re.compile(rb"(?m)^[^#\n]*password\W*=.*")
 

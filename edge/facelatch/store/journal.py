@@ -15,6 +15,7 @@ from facelatch.store.journal_file import Change, JournalFile, Key, stamp_after
 
 #: The subject of what belongs to the home as a whole.
 HOME = "home"
+LOCKDOWN = (HOME, "lockdown")
 #: The subject of log entries that a full disk kept out of the database.
 UNSAVED_LOG = "log"
 
@@ -74,7 +75,8 @@ class Journal:
 
     def is_ahead(self) -> bool:
         """Whether the file has what the database lacks. Call it first in a transaction."""
-        return bool(self._missing())
+        # A lockdown is read from the file itself, so no reader need wait to save it.
+        return any(change.key != LOCKDOWN for change in self._missing())
 
     def catch_up(self) -> None:
         if missing := self._missing():

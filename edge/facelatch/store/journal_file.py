@@ -3,6 +3,7 @@
 The zeros are room taken in advance, so that a line can still be added on a full disk.
 """
 
+import errno
 import fcntl
 import json
 import os
@@ -14,8 +15,6 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from facelatch.home import Home
-
-FILE_NAME = "revocations.journal"
 
 _ROOM_BYTES = 2**18
 #: The first line is random, so that a reader can tell when the file has been written anew.
@@ -53,7 +52,7 @@ class JournalFile:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self.path = home.path / FILE_NAME
+        self.path = home.journal
         #: Held while any of the following is used.
         self.lock = threading.RLock()
         self.latest: dict[Key, Change] = {}
@@ -85,12 +84,12 @@ class JournalFile:
             if os.fstat(descriptor).st_size < _HEADER_BYTES:
                 os.pwrite(descriptor, _new_header(), 0)
             end = self._read(descriptor)
-            if os.pwrite(descriptor, data, end) < len(data):
-                raise OSError(f"{self.path} is full")
             size = os.fstat(descriptor).st_size
-            with suppress(OSError):
-                if size - end - len(data) < _ROOM_BYTES // 2:
-                    os.pwrite(descriptor, bytes(_ROOM_BYTES), size)
+            if size < end + len(data) + _ROOM_BYTES // 2:
+                with suppress(OSError):
+                    size += os.pwrite(descriptor, bytes(len(data) + _ROOM_BYTES), size)
+            if size < end + len(data) or os.pwrite(descriptor, data, end) < len(data):
+                raise OSError(errno.ENOSPC, f"{self.path} is full")
             os.fsync(descriptor)
             self._read(descriptor)
             if self._lines > 2 * len(self.latest) + _MOST_OUTDATED:

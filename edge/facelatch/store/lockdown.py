@@ -4,10 +4,8 @@ from contextlib import suppress
 
 from facelatch.home import Home
 from facelatch.store.database import Database, StoreError
-from facelatch.store.journal import HOME, Journal
+from facelatch.store.journal import LOCKDOWN, Journal
 from facelatch.store.journal_file import Change, JournalFile, stamp_after
-
-_KEY = (HOME, "lockdown")
 
 
 class Lockdown:
@@ -24,12 +22,12 @@ class Lockdown:
         """It is on the disk when this returns, even a full one. Raises `OSError`."""
         before = self._latest()
         stamp = stamp_after(before.stamp if before else 0)
-        self._file.append([Change(*_KEY, on, on, stamp, committed=False)])
+        self._file.append([Change(*LOCKDOWN, on, on, stamp, committed=False)])
 
     def _latest(self) -> Change | None:
         with self._file.lock:
             self._file.refresh()
-            return self._file.latest.get(_KEY)
+            return self._file.latest.get(LOCKDOWN)
 
 
 class StoredLockdown(Lockdown):
@@ -45,12 +43,12 @@ class StoredLockdown(Lockdown):
             super().set(on)
         except OSError:
             with self._database.writing():
-                self._journal.write(*_KEY, on, on)
-        with suppress(StoreError), self._database.reading():
-            pass  # Any transaction copies it.
+                self._journal.write(*LOCKDOWN, on, on)
+        with suppress(StoreError), self._database.writing():
+            pass  # Every writing transaction begins by copying what the database lacks.
 
     def _latest(self) -> Change | None:
         copies = [super()._latest()]
         with suppress(StoreError):
-            copies.append(self._journal.find(*_KEY))
+            copies.append(self._journal.find(*LOCKDOWN))
         return max(filter(None, copies), key=lambda change: change.stamp, default=None)

@@ -159,6 +159,8 @@ class People:
             columns, groups = self._worked_out(person, access)
             if access.get("suspended") is False and revoke:  # An admin overrules the list.
                 columns["lapsed"] = False
+            if access.get("valid_until", 0) is None and "guest" not in access:
+                columns["guest"] = False  # Whoever has no end is no longer on a pass.
             self._rows.change(person, columns, revoke)
             self._rows.change_groups(person, groups, revoke)
 

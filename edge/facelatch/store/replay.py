@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from facelatch.reasons import Reason
-from facelatch.store.journal import HOME, UNSAVED_LOG
+from facelatch.store.journal import LOCKDOWN, UNSAVED_LOG
 from facelatch.store.journal_file import Change
 from facelatch.store.log import Entry
 from facelatch.store.records import Records
@@ -24,7 +24,7 @@ def replay(store: Store, changes: Sequence[Change]) -> None:
     """Call it inside a transaction, before the journal's table has the changes."""
     is_blank = not store.database.value("SELECT count(*) FROM identities")
     # A lockdown is all that the file of a home without people may hold.
-    if any(change.committed and change.key != (HOME, "lockdown") for change in changes):
+    if any(change.committed and change.key != LOCKDOWN for change in changes):
         _raise_alarm(store, is_blank)
     for change in changes:
         kind, _, uid = change.subject.partition(":")

@@ -64,7 +64,7 @@ class TestToday:
         ann = api.add_person("Ann", pin="482913")
         file = backup(api)
         empty_the_salts(api)
-        [finding] = check_database(api.store)
+        [finding] = check_database(api)
         assert (finding.status, finding.fix) == ("fault", "restore a backup, or set new PINs")
         with pytest.raises(StoreError, match="salt"):
             api.store.credentials.pin_holder("482913")

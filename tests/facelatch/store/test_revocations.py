@@ -142,7 +142,7 @@ def test_commands_revoke_on_a_disk_that_has_no_block_left(tmp_path):
 def test_a_damaged_journal_is_mended_from_the_database(door, damage):
     file = backup(door)
     revoke(door)
-    path = door.home.path / journal_file.FILE_NAME
+    path = door.home.journal
     data = path.read_bytes().replace(b"suspended", b"suspendeD").replace(b"lockdown", b"lock\0own")
     path.unlink()
     if damage != "deleted":
@@ -163,6 +163,12 @@ def test_what_an_admin_gave_back_stays_given(door):
         restore(api, file)
         assert (api.person("Sam").suspended, api.person("Lou").cards) == (False, ("1:3", "1:4"))
         assert not api.store.lockdown.get()
+
+
+def test_the_end_of_a_lockdown_makes_no_reader_wait_for_a_long_write(door):
+    with Store(door.home, patience=0) as running, door.transaction():
+        Lockdown(door.home).set(False)
+        assert running.credentials.card_holder("1:2")
 
 
 def test_a_lockdown_needs_no_database(door):
@@ -213,7 +219,7 @@ def test_the_journal_does_not_grow_without_end(door, monkeypatch):
         for number in range(61):
             door.store.lockdown.set(number % 2 == 0)
             assert running.lockdown.get() == (number % 2 == 0)
-    assert (door.home.path / journal_file.FILE_NAME).read_bytes().count(b"lockdown") < 15
+    assert door.home.journal.read_bytes().count(b"lockdown") < 15
 
 
 @pytest.mark.parametrize("lose", ["moved", "emptied"])
