@@ -128,9 +128,8 @@ class ChallengedVisit(Visit):
         if self._reliefs[side] >= SOLID or tried:
             return
         poses.append(turn)
-        # A wide turn hides part of the face, which matters less from the turned picture.
-        shown = relief(self._reference, face).shown or -relief(Reference(face), self._facing).shown
-        self.relief = self._reliefs[side] = side * shown
+        # Never from the turned picture: on a slanted sheet, its mesh follows the fold.
+        self.relief = self._reliefs[side] = side * relief(self._reference, face).shown
 
     def _sample(self, samples: list[Sample]) -> None:
         face, texture = self.track.face, self._liveness.texture
