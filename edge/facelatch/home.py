@@ -39,6 +39,8 @@ class Home:
         self.run_lock = self.path / "run.lock"
         #: The relay's pin and polarity, saved apart so that `lock` needs nothing else.
         self.saved_relay = self.path / "relay.json"
+        #: There only while the relay is known to have been left locked.
+        self.relay_locked = self.path / "relay-locked"
         #: The settings that the door last ran with, for a restart with a broken file.
         self.last_good_settings = self.path / "last-good.toml"
         self.simulated_lock = self.path / "simulated-lock"

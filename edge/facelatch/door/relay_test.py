@@ -23,9 +23,9 @@ def pulse_relay(home: Home, relay: Relay, seconds: float, actor: str) -> None:
     rules = Rules(entry=(), unlock_seconds=seconds, held_open_seconds=0)
     clock = SystemClock()
     with (
-        guarded(lambda: GpioLock(relay).close()) as guard,
+        guarded(lambda: GpioLock(relay, home).close()) as guard,
         Store(home, create=True) as store,
-        closing(GuardedLock(GpioLock(relay), guard)) as lock,
+        closing(GuardedLock(GpioLock(relay, home), guard)) as lock,
     ):
         machine = Machine(rules, clock, lock, events.append, lambda _, then: then(Reason.ERROR))
         machine.restore(store.lockdown.get(), {})

@@ -35,19 +35,21 @@ def force_locked(home: Home, actor: str, simulated: bool = False) -> None:
     relay = _relay(home)
     while (waited := time.monotonic() - began) < 2 * LOCK_PATIENCE:
         with suppress(PinBusy):
-            _lock(relay)
+            GpioLock(relay, home).close()
             return
         if waited >= LOCK_PATIENCE:  # A frozen door holds the line, and only its end frees it.
             kill_door(home)
         time.sleep(0.05)
-    _lock(relay)
+    GpioLock(relay, home).close()
 
 
 def stopped_lock_state(home: Home) -> Literal["locked", "unlocked", "unknown"]:
-    """For when no door answers. A relay keeps the level that it was left at, so it is unknown."""
+    """For when no door answers. A relay keeps its level, so after a crash it is unknown."""
     with suppress(OSError):
         if _only_simulated(home):
             return "locked" if home.simulated_lock.read_text().strip() == "locked" else "unlocked"
+        if home.relay_locked.exists():
+            return "locked"
     return "unknown"
 
 
@@ -64,7 +66,7 @@ def set_lockdown(home: Home, on: bool, actor: str) -> bool:
             try:
                 force_locked(home, actor)
             except (FacelatchError, OSError):
-                reached = False
+                reached = stopped_lock_state(home) == "locked"
         _save_lockdown(home, on, actor)
     give_up = time.monotonic() + SAVE_PATIENCE
     while in_lockdown(home) != on:
@@ -104,14 +106,6 @@ def _save_lockdown(home: Home, on: bool, actor: str) -> None:
                 log_if_possible(home, name, Reason.REMOTE, actor)
     except AlreadyRunning:
         raise DoorUnavailable("The door does not answer; restart it, then try again") from None
-
-
-def _lock(relay: Relay) -> None:
-    lock = GpioLock(relay)
-    try:
-        lock.drive(False)
-    finally:
-        lock.close()
 
 
 def _only_simulated(home: Home) -> bool:

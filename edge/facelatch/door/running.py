@@ -37,7 +37,7 @@ def run_door(home: Home, options: Options, as_json: bool) -> None:
         if not ServiceManager().present:
             guard = stack.enter_context(guarded(partial(_relock, home, options.simulated)))
         stack.enter_context(sole_door(home))
-        lock: Lock = GpioLock(relay) if relay else SimulatedLock(home)
+        lock: Lock = GpioLock(relay, home) if relay else SimulatedLock(home)
         lock = stack.enter_context(closing(GuardedLock(lock, guard) if guard else lock))
         if relay:
             relay.save(home)

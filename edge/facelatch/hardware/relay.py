@@ -1,6 +1,7 @@
 """The lock's two drivers. Kept light, because `facelatch lock` must start at once."""
 
 import os
+from contextlib import closing, suppress
 
 from facelatch.errors import FacelatchError
 from facelatch.hardware.gpio import Outputs
@@ -9,10 +10,17 @@ from facelatch.settings.relay import Relay
 
 
 class GpioLock:
-    """A relay on a GPIO line. The line is claimed at its locked level, in one step."""
+    """A relay on a GPIO line. The line is claimed at its locked level, in one step.
 
-    def __init__(self, relay: Relay) -> None:
+    With a `home`, it leaves a mark there on closing, for processes that may not read the pin.
+    """
+
+    def __init__(self, relay: Relay, home: Home | None = None) -> None:
         self._line = Outputs({"relay": relay.pin}, active_low=relay.active == "low")
+        self._home = home
+        if home:
+            with suppress(OSError):
+                home.relay_locked.unlink()
 
     def drive(self, unlocked: bool) -> None:
         self._line.set("relay", unlocked)
@@ -20,7 +28,11 @@ class GpioLock:
             raise FacelatchError("The relay's pin does not follow its setting; check its wiring")
 
     def close(self) -> None:
-        self._line.close()
+        with closing(self._line):
+            self.drive(False)
+            if self._home:  # While the line is still ours, so that no door has started since.
+                with suppress(OSError), self._home.as_owner():
+                    self._home.relay_locked.touch(0o600)
 
 
 class SimulatedLock:

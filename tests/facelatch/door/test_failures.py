@@ -146,8 +146,12 @@ def test_a_lockdown_locks_a_relay_that_a_dead_door_left_on(door, systemd):
     unlock(door.start())
     door.__exit__()
     assert "may be open" in door.command("status")[1]
+    assert remote.stopped_lock_state(door.home) == "unknown"
     assert door.command("lockdown", "on")[0] == 0
     assert door.board.history(RELAY) == [0, 1, 0]
+    assert remote.stopped_lock_state(door.home) == "locked"
+    door.start().__exit__()
+    assert remote.stopped_lock_state(door.home) == "unknown"
 
 
 @pytest.mark.parametrize("callers", [0, 70])
