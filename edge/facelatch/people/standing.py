@@ -16,6 +16,7 @@ from facelatch.core.rights import Way, barred, ways_of
 from facelatch.errors import FacelatchError
 from facelatch.reasons import Reason
 from facelatch.store import Store
+from facelatch.store.groups import Group
 from facelatch.store.hours import format_hours
 from facelatch.store.person import WAYS, Person
 
@@ -34,6 +35,7 @@ _CAUSES = {
     Reason.LOCKDOWN: ("Lockdown", "the door is in lockdown"),
     Reason.ROSTER_EXPIRED: ("Door cut off", "the door has not heard from its office for too long"),
     Reason.CAMERA_FAULT: ("Camera out", "they need the camera, which is not working"),
+    Reason.READER_FAULT: ("No reader", "they need a reader, and none is fitted and working"),
     Reason.FACE_PAUSED: ("Paused", "face entry is paused"),
     Reason.PIN_PAUSED: ("Paused", "PIN entry is paused after wrong PINs"),
     "no_way_in": ("No way in", "they hold nothing that this door accepts"),
@@ -84,6 +86,7 @@ class Conditions:
     #: In a dry run or a test, the door decides but does not unlock.
     testing: bool = False
     camera_working: bool = True
+    reader_working: bool = True
     #: The camera is broken, and the owner lets a card or PIN do without the face then.
     face_waived: bool = False
     #: Seconds until a face, or a PIN, may be the first thing shown.
@@ -107,6 +110,7 @@ def read_conditions(store: Store) -> Conditions:
     except FacelatchError:
         ways = _without_face_alone_if_unsure(store, settings.ways(), one_camera_out=False)
         return Conditions(ways=ways, zone=zone, running=False, lockdown=store.lockdown.get())
+    has_reader = status.simulated or bool(settings.io.wiegand_d0 or settings.reader.osdp_port)
     one_camera_out = Reason.SECOND_CAMERA_FAULT in status.alarms
     return Conditions(
         ways=_without_face_alone_if_unsure(store, status.entry, one_camera_out),
@@ -116,6 +120,7 @@ def read_conditions(store: Store) -> Conditions:
         roster_expired=status.roster_expired,
         testing=status.dry_run or status.held_shut,
         camera_working=status.camera in ("ok", "starting"),
+        reader_working=has_reader and Reason.READER_FAULT not in status.alarms,
         face_waived=status.camera == "failed" and settings.door.one_factor_without_camera,
         face_pause=status.face_pause,
         pin_pause=status.pin_pause,
@@ -176,6 +181,14 @@ def granted_in_words(person: Person) -> str:
     return f"{', '.join(person.doors)} only" + (f"; here, {hours}" if hours else "")
 
 
+def group_grant_in_words(group: Group) -> str:
+    """The doors and hours that a group gives its members."""
+    if not (group.schedule or group.any_time):
+        return "no access; it is only a label"
+    doors = "every door" if group.doors is None else ", ".join(group.doors) or "no door"
+    return f"{doors}, {f'schedule {group.schedule}' if group.schedule else 'any time'}"
+
+
 def ways_in_words(ways: Iterable[Way]) -> str:
     """Such as "face, or card and PIN". A way that holds a shorter one is left out."""
     factors = {way: _factors(way) for way in ways}
@@ -220,6 +233,7 @@ def _obstacle(
         Reason.LOCKDOWN: door.lockdown,
         Reason.ROSTER_EXPIRED: door.roster_expired,
         Reason.CLOCK_UNTRUSTED: bar == Reason.CLOCK_UNTRUSTED,
+        Reason.READER_FAULT: not door.reader_working and "face" not in ways,
         Reason.CAMERA_FAULT: not working,
         "test": door.testing,
     }
@@ -232,7 +246,9 @@ def _obstacle(
 
 
 def _working(ways: tuple[Way, ...], door: Conditions) -> list[Way]:
-    """The ways that need no camera, if it is out."""
+    """The ways that are left while the camera or the reader is out."""
+    if not door.reader_working:
+        return ["face"] if "face" in ways and door.camera_working else []
     if door.camera_working:
         return list(ways)
     usable = {_factors(way) - {"face"} if door.face_waived else _factors(way) for way in ways}

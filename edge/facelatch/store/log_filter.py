@@ -35,8 +35,8 @@ KINDS: dict[Kind, tuple[str, ...]] = {
 # The pages put these between an entry's parts: "Unlocked for Bob", "By ann".
 _JOINING_WORDS = {"for", "by", "at", "", "·"}
 _PUNCTUATION = ':;,.()"“”'
-_ENTRY_NUMBER = re.compile(r"(?:entry #?|#)([0-9]{1,18})")
-# Queries start at each distinct event in the index, so as not to read the whole of it.
+_ENTRY_NUMBER = re.compile(r"(?:^#|\bentry #?)([0-9]{1,18})$")
+# The distinct events. It hops through the index, where DISTINCT would read all of it.
 _EVENTS = """
 WITH RECURSIVE events(name) AS (
     SELECT min(event) FROM log UNION ALL
@@ -88,7 +88,7 @@ def condition_of(wanted: LogFilter, connection: sqlite3.Connection) -> Condition
 
 
 def _search(text: str, connection: sqlite3.Connection) -> list[Condition]:
-    if number := _ENTRY_NUMBER.fullmatch(text):
+    if number := _ENTRY_NUMBER.search(text):
         return [("id = ?", [int(number[1])])]
     words = {word.strip(_PUNCTUATION) for word in text.split()} - _JOINING_WORDS or {text}
     if len(words) > MOST_WORDS or len(text) > 1000:

@@ -195,6 +195,7 @@ def test_passing_an_entry_off_as_part_of_a_flood_shows(filled, monkeypatch):
         ("too long", [4]),
         ("shut again", [5]),
         ("Entry 4", [4]),
+        ("By Søren · Entry\xa07", [7]),
     ],
 )
 def test_a_search_finds_the_words_that_are_shown(store, text, ids):

@@ -4,7 +4,7 @@ from facelatch.api import Facelatch
 from facelatch.cli.options import note_standing, pass_api
 from facelatch.cli.output import json_line, json_option, say, table, warn
 from facelatch.people.changes import KEEP
-from facelatch.store.groups import Group
+from facelatch.people.standing import group_grant_in_words
 from facelatch.store.names import folded
 
 
@@ -46,7 +46,7 @@ def set_(
         doors=None if every_door else doors or KEEP,
         any_time=any_time if hours_given else KEEP,
     )
-    say(f"{group.name}: {_grant(group)}")
+    say(f"{group.name}: {group_grant_in_words(group)}")
     if doors:
         _warn_of_unknown(api, doors)
 
@@ -80,7 +80,7 @@ def list_(api: Facelatch, as_json: bool) -> None:
     """List the groups. "people --group NAME" lists the members of one."""
     groups = api.groups()
     if not as_json:
-        rows = [(group.name, str(group.members), _grant(group)) for group in groups]
+        rows = [(group.name, str(group.members), group_grant_in_words(group)) for group in groups]
         table(("Name", "Members", "Gives"), rows, "There are no groups")
         return
     for group in groups:
@@ -97,17 +97,9 @@ def remove(api: Facelatch, name: str) -> None:
     say(f"Removed the group {name}")
 
 
-def _grant(group: Group) -> str:
-    if not (group.schedule or group.any_time):
-        return "no access; it is only a label"
-    doors = "every door" if group.doors is None else ", ".join(group.doors) or "no door"
-    return f"{doors}, {f'schedule {group.schedule}' if group.schedule else 'any time'}"
-
-
 def _warn_of_unknown(api: Facelatch, doors: tuple[str, ...]) -> None:
-    known = set(map(folded, [api.office().door or "", *api.log_doors()]))
+    from facelatch.site.office import Site
+
+    known = set(map(folded, Site(api).door_names()))
     unknown = (door for door in doors if folded(door) not in known)
-    warn(
-        f'no door named "{door}" has been heard from; see "facelatch site doors"'
-        for door in unknown
-    )
+    warn(f'no door is named "{door}" yet; see "facelatch site doors"' for door in unknown)
