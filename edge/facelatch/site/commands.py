@@ -64,8 +64,7 @@ class Commands:
             case "unlock":
                 return DoorClient(self._home).unlock(command["actor"])
             case "lockdown":
-                set_lockdown(self._home, command["on"], command["actor"])
-                return None
+                return set_lockdown(self._home, command["on"], command["actor"])
             case "enrol":
                 return self._enrol()
             case "roster":

@@ -4,8 +4,10 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
+
+import msgspec
 
 from facelatch.door.client import DoorClient, DoorUnavailable
 from facelatch.door.feed import following, status_of
@@ -18,6 +20,7 @@ from facelatch.site.crypto import NotAuthentic, password_from, to_bytes
 from facelatch.site.follower import Follower, PieceMissing
 from facelatch.site.link_client import LinkRequest
 from facelatch.site.log_transfer import LogSender
+from facelatch.site.reports import Condition, Report
 from facelatch.site.server import door_user, servers_at_door
 from facelatch.site.state import Membership
 from facelatch.store import Store
@@ -80,14 +83,9 @@ class DoorLink:
     async def serve_local(self, request: LinkRequest) -> object:
         """Answer `Site`, which at a door asks only how the door is doing."""
         now = time.monotonic()
-        return {
-            self._membership.door_id: {
-                "heard": self._last_heard and now - self._last_heard,
-                "confirmed": self._last_confirmed and now - self._last_confirmed,
-                "current": self._is_current,
-                **await self._condition(),
-            }
-        }
+        heard, confirmed = (at and now - at for at in (self._last_heard, self._last_confirmed))
+        condition = await self._condition()
+        return {self._membership.door_id: condition.described(heard, confirmed, self._is_current)}
 
     async def close(self) -> None:
         """A door's link holds nothing but its connection."""
@@ -121,7 +119,7 @@ class DoorLink:
             except (FacelatchError, OSError) as error:
                 self._note_problem("faces", str(error))
             if self._follower.faces_missing:
-                failing = self._problems["faces"]
+                failing = self._problems["faces"] and self._store.faces.installed()
                 await wait_for_event(self._faces_due, REPORT_SECONDS if failing else _RETRY_SECONDS)
             else:
                 await self._faces_due.wait()
@@ -132,12 +130,10 @@ class DoorLink:
         subject, token = subjects.report(self._channel.door_id), None
         while True:
             await log.send_new()
-            version, asked = self._follower.version, time.monotonic()
-            report = {"token": token, "version": version, "log": log.origin}
+            report = Report(token, self._follower.version, log.origin, await self._condition())
+            asked = time.monotonic()
             try:
-                answer = await connection.ask(
-                    subject, self._channel, report | await self._condition()
-                )
+                answer = await connection.ask(subject, self._channel, msgspec.to_builtins(report))
             except (Unreachable, NotAuthentic):
                 self._is_current = False
                 await connection.client.flush(3)  # Fails if it is the server that is silent.
@@ -168,15 +164,15 @@ class DoorLink:
             if newest != (newest := self._store.log.newest()):
                 self._report_due.set()
 
-    async def _condition(self) -> dict[str, object]:
+    async def _condition(self) -> Condition:
         status = await asyncio.to_thread(status_of, self._home)
-        return {
+        return Condition(
             # Cards that the door does not know stay in its own memory.
-            "status": status and asdict(status) | {"unknown_cards": []},
-            "faces_missing": self._follower.faces_missing,
-            "problem": self._problems["roster"] or self._problems["faces"],
-            "prompt": self._prompt,
-        }
+            status=replace(status, unknown_cards=[]) if status else None,
+            faces_missing=self._follower.faces_missing,
+            problem=self._problems["roster"] or self._problems["faces"],
+            prompt=self._prompt,
+        )
 
     def _note_problem(self, task: str, problem: str) -> None:
         if problem != self._problems[task]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -44,7 +45,7 @@ def preview_join(api: Facelatch, code: str, merge: bool = True) -> JoinPlan:
         async with _steps(api.store, code) as step:
             return await step({"name": "preview", "roster": _roster(api.store), "merge": merge})
 
-    plan = asyncio.run(preview())
+    plan = _run(preview())
     people = [JoiningPerson(*person) for person in plan["people"].values()]
     return JoinPlan(plan["door"], sorted(people, key=lambda person: folded(person.name)))
 
@@ -64,7 +65,7 @@ def join_site(api: Facelatch, code: str, merge: bool = True) -> str:
                 await step({"name": "faces", "faces": faces})
             return await step({"name": "finish", **request})
 
-    welcome = asyncio.run(join())
+    welcome = _run(join())
     with store.transaction():
         _adopt_office_uids(store, welcome["known"])
         state = SiteState(store)
@@ -87,6 +88,12 @@ def leave_site(api: Facelatch) -> str:
         state.forget_membership()
         store.log.record("site_left", api.actor, detail=name)
     return name
+
+
+def _run(work: Coroutine[Any, Any, Any]) -> Any:
+    """In a thread, since the caller's may have an event loop already."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, work).result()
 
 
 @asynccontextmanager

@@ -25,7 +25,7 @@ from facelatch.site.link_client import LinkAnswer, LinkRequest
 from facelatch.site.state import SiteState
 from facelatch.store import Store
 
-_WATCH_SECONDS = 2.0
+_WATCH_SECONDS = 1.0
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 3.0
 #: A request that lay this long in the socket is refused, since whoever made it has moved on.
 _FRESH_SECONDS = 3.0

@@ -13,7 +13,7 @@ _LONGEST_ANSWER = 2**24
 
 
 class LinkRequest(Message, frozen=True):
-    """ "doors" asks how the doors are doing. Any other name is a command for the door `door_id`."""
+    """The name "doors" asks how the doors are doing. Any other is a command for `door_id`."""
 
     name: str
     #: By the monotonic clock.

@@ -12,6 +12,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import nats.errors
+import nats.js.errors
+
 from facelatch.errors import FacelatchError
 from facelatch.site import subjects
 from facelatch.site.connection import Connection
@@ -61,6 +64,11 @@ class LogSender:
             self._attempt = os.urandom(6).hex()  # Else the server would drop it as a repeat.
 
     async def send_new(self) -> None:
+        # The connection stays up without the stream, since a lockdown needs none.
+        with suppress(nats.js.errors.Error, nats.errors.TimeoutError):
+            await self._send_batches()
+
+    async def _send_batches(self) -> None:
         while self._saved is not None and len(self._in_flight) < _MOST_BATCHES_IN_FLIGHT:
             after = max([self._saved, *self._in_flight])
             if self._store.log.newest() <= after or not (

@@ -30,6 +30,7 @@ INVITATION_MINUTES = 15
 _OFFLINE_SECONDS = 25.0
 _COMMAND_SECONDS = 75.0
 _COMMANDS_AT_ONCE = 50
+_LOCK_UNREACHED = "Saved, but the door is stopped and its lock could not be reached; check it"
 
 
 class Invitation(NamedTuple):
@@ -113,7 +114,7 @@ class Site:
 
     @property
     def role(self) -> Role | None:
-        """ "office", "door" for one that follows, or None for a home in no site."""
+        """It is "office", "door" for one that follows, or None for a home in no site."""
         return self._state.role()
 
     @property
@@ -232,12 +233,12 @@ class Site:
         def fault_at(door_id: str) -> str | None:
             try:
                 if door_id == OFFICE_ID:
-                    set_lockdown(self._home, on, self._api.actor)
+                    locked = set_lockdown(self._home, on, self._api.actor)
                 else:
-                    self._command(door_id, "lockdown", on=on, actor=self._api.actor)
+                    locked = self._command(door_id, "lockdown", on=on, actor=self._api.actor)
             except FacelatchError as error:
                 return str(error)
-            return None
+            return None if locked or not on else _LOCK_UNREACHED
 
         with ThreadPoolExecutor(_COMMANDS_AT_ONCE) as pool:
             return dict(zip(doors.values(), pool.map(fault_at, doors), strict=True))

@@ -7,6 +7,8 @@ import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import msgspec
+
 from facelatch.errors import FacelatchError
 from facelatch.settings import Settings
 from facelatch.site import subjects
@@ -19,6 +21,7 @@ from facelatch.site.link_client import LinkRequest
 from facelatch.site.log_transfer import LogReceiver
 from facelatch.site.publisher import Publisher
 from facelatch.site.recovery import recover_from
+from facelatch.site.reports import Condition, Report
 from facelatch.site.roster import Version
 from facelatch.site.server import (
     ServerProcess,
@@ -50,7 +53,7 @@ class _Heard(NamedTuple):
     version: Version
     #: When it last had the newest roster.
     confirmed: float | None
-    condition: dict[str, Any]
+    condition: Condition
 
 
 class OfficeLink:
@@ -75,11 +78,12 @@ class OfficeLink:
         self._tokens: dict[str, str] = {}
         self._heard: dict[str, _Heard] = {}
         self._recovering = asyncio.Lock()
-        # A home that has doors but lacks this file was restored from a backup. A door may have
-        # been removed since that was made, and only the other doors can say so.
-        self._has_published = store.home.site / "has-published"
-        restored = not self._has_published.exists()
-        self._wait_for_doors_until = time.monotonic() + RESTORED_WAIT_SECONDS * restored
+        # This file is not in a backup. Unless the database knows the era that it names, the home
+        # was restored. A door may have been removed since, and only the other doors can say so.
+        self._era_file = store.home.site / "era"
+        last_era = self._era_file.read_text() if self._era_file.exists() else ""
+        restored = last_era not in self._publisher.ledger.history
+        self._wait_for_doors_until = time.monotonic() + RESTORED_WAIT_SECONDS if restored else None
 
     async def run_connection(self) -> None:
         """Serve over one connection, until it fails."""
@@ -143,9 +147,11 @@ class OfficeLink:
                 self._update_accounts()
             edition = self._publisher.edition
             if edition is not bucket.edition and not self._waiting_for_doors():
+                first = not bucket.edition
                 await bucket.publish(edition)
-                if not self._has_published.exists():
-                    self._store.home.write(self._has_published, b"")
+                with suppress(OSError):  # On a full disk, the earlier era serves as well.
+                    if first:
+                        self._store.home.write(self._era_file, edition.version.era.encode())
             busy = await bucket.work_a_little()
             if self._publisher.unconfirmed:
                 await self._confirm_erasures(bucket)
@@ -157,9 +163,11 @@ class OfficeLink:
                 await asyncio.sleep(_POLL_SECONDS)
 
     def _waiting_for_doors(self) -> bool:
-        if self._publisher.edition.indexes.keys() <= self._heard.keys():
-            self._wait_for_doors_until = 0.0
-        return self._recovering.locked() or time.monotonic() < self._wait_for_doors_until
+        if self._wait_for_doors_until and not self._recovering.locked():
+            all_heard = self._publisher.edition.indexes.keys() <= self._heard.keys()
+            if all_heard or time.monotonic() >= self._wait_for_doors_until:
+                self._wait_for_doors_until = None
+        return self._wait_for_doors_until is not None
 
     async def _confirm_erasures(self, bucket: Bucket) -> None:
         edition = self._publisher.edition
@@ -180,35 +188,38 @@ class OfficeLink:
     def _channel_of(self, door_id: str) -> Channel | None:
         return self._keys.channel(door_id) if door_id in self._publisher.edition.indexes else None
 
-    async def _hear(self, door_id: str, report: dict[str, Any]) -> object:
-        version = Version(*report["version"])
-        counted = report["token"] is not None and report["token"] == self._tokens.get(door_id)
+    async def _hear(self, door_id: str, values: Any) -> object:
+        report = Report.from_json(values)
+        version, condition = Version(*report.version), report.condition
+        counted = report.token is not None and report.token == self._tokens.get(door_id)
         self._tokens[door_id] = token = os.urandom(12).hex()
-        if counted and not version.is_in(self._publisher.edition.history):
-            await self._recover(door_id, version)
+        if counted and (fault := await self._recover_if_ahead(door_id, version)):
+            condition = msgspec.structs.replace(condition, problem=fault)
         current = version == self._publisher.edition.version
         if counted:
             now, before = time.monotonic(), self._heard.get(door_id)
             confirmed = now if current else before.confirmed if before else None
-            parts = ("status", "faces_missing", "problem", "prompt")
-            self._heard[door_id] = _Heard(now, version, confirmed, {p: report[p] for p in parts})
+            self._heard[door_id] = _Heard(now, version, confirmed, condition)
         return {
             "token": token,
             "counted": counted,
             "current": current,
-            "log_saved": self._log.saved_through(door_id, report["log"]),
+            "log_saved": self._log.saved_through(door_id, report.log_origin),
         }
 
-    async def _recover(self, door_id: str, version: Version) -> None:
+    async def _recover_if_ahead(self, door_id: str, version: Version) -> str | None:
+        """Take over what a door has and this office lacks. Returns why that failed, if it did."""
+        if version.is_in(self._publisher.edition.history):
+            return None
         async with self._recovering:
-            if self._connection and not version.is_in(self._publisher.edition.history):
-                await recover_from(door_id, self._connection, self._store, self._publisher)
+            try:
+                if self._connection and not version.is_in(self._publisher.edition.history):
+                    await recover_from(door_id, self._connection, self._store, self._publisher)
+            except (FacelatchError, OSError) as error:
+                return f"It has a newer roster than the office, which cannot take it. {error}"
+        return None
 
-    def _describe(self, heard: _Heard) -> dict[str, object]:
-        now = time.monotonic()
-        return {
-            "heard": now - heard.time,
-            "confirmed": heard.confirmed and now - heard.confirmed,
-            "current": heard.version == self._publisher.edition.version,
-            **heard.condition,
-        }
+    def _describe(self, heard: _Heard) -> object:
+        now, current = time.monotonic(), heard.version == self._publisher.edition.version
+        confirmed = heard.confirmed and now - heard.confirmed
+        return heard.condition.described(now - heard.time, confirmed, current)

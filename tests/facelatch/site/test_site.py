@@ -270,8 +270,9 @@ def test_a_face_is_enrolled_at_another_doors_camera(network, door_bundle, shared
     for machine in (office, door):
         machine.api.install_bundle(door_bundle.path)
     clip = network.folder / "visitor.avi"
-    picture = cv2.imread(str(min(min((shared / "faces/london").iterdir()).iterdir())))
-    write_clip(clip, [cv2.resize(picture, (480, 480))] * 1200)
+    poses = [shared / f"heads/01/series1_tilt+0_pan{pan:+}.jpg" for pan in (0, 15, 0, -15)]
+    pictures = [cv2.resize(cv2.imread(str(pose)), (640, 480)) for pose in poses]
+    write_clip(clip, [picture for picture in pictures for _ in range(3)] * 50, rate=5)
     door.start_door("--source", clip, "--liveness", "off", entry=["face"])
     eventually(lambda: door.client.status().camera == "ok")
 

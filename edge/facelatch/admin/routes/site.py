@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from facelatch.admin.routes.door import Switch, Unlocked
 from facelatch.admin.routes.enrolment import Enrolled, Photo, Sitting
 from facelatch.admin.routes.forms import Body, Text
-from facelatch.admin.routes.people import Member
+from facelatch.admin.routes.people import member
 from facelatch.admin.state import Api, check_still_waiting
 from facelatch.errors import FacelatchError
 from facelatch.site.office import DoorState, Site
@@ -143,7 +143,7 @@ def enrol_at_any_door(sitting: DoorSitting, api: Api, request: Request) -> Enrol
         sitting.name, views, mode=sitting.mode, consent=sitting.consent, twin=sitting.twin
     )
     photos = [Photo.of(report) for report in done.photos]
-    return Enrolled(person=Member.of(done.person), photos=photos, warnings=done.warnings)
+    return Enrolled(person=member(done.person, api), photos=photos, warnings=done.warnings)
 
 
 @router.get("/site/erasures")

@@ -1,0 +1,270 @@
+"""Whatever fails, every door ends with the office's roster, and each log entry arrives once."""
+
+import asyncio
+import io
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from facelatch.admin.tls import ensure_certificate
+from facelatch.errors import FacelatchError
+from facelatch.reasons import Reason
+from facelatch.settings import load_settings
+from facelatch.site import server, subjects
+from facelatch.site.state import SiteState
+from tests.facelatch.site.harness import eventually, free_port
+
+pytestmark = pytest.mark.slow
+PASSPHRASE = "plum anchor velvet tunnel"
+
+
+def server_of(office):
+    return eventually(lambda: psutil.Process(office.link.pid).children())[0]
+
+
+def write_entries(door, count):
+    with door.api.store.transaction():
+        for number in range(count):
+            door.api.store.log.record("tested", "Sam", detail=f"{time.time()} {number}")
+
+
+def test_a_door_that_is_cut_off_decides_alone_and_catches_up(network):
+    office, cable = network.create(), network.cable()
+    office.start_link()
+    for number, name in enumerate(("Ada", "Bob"), 1):
+        office.api.add_person(name, cards=[f"1:{number}"])
+    door = network.add_door("front", servers=[cable.address], stale_minutes=0.03)
+    door.start_door()
+    network.settle()
+
+    cable.cut()
+    office.api.set_access("Ada", suspended=True)
+    with pytest.raises(FacelatchError, match="cannot be reached"):
+        office.site.unlock("front")
+    assert door.card("1:1") == "unlocked"
+    door.api.bar("Bob")
+    assert door.card("1:2") != "unlocked"
+    eventually(lambda: Reason.ROSTER_STALE in door.client.status().alarms)
+    assert not network.state(door).current
+    write_entries(door, 1200)
+
+    cable.mend()
+    network.settle()
+    assert door.card("1:1") == Reason.SUSPENDED
+    assert door.api.person("Bob").suspended
+    assert not any(e.event == "unlocked" and e.actor == "Sam" for e in door.api.log(limit=2000))
+    eventually(lambda: any(e.event == "alarm_cleared" for e in door.api.log()))
+
+
+def test_kills_restarts_and_a_server_that_has_lost_its_store(network):
+    office = network.create()
+    office.start_link()
+    door = network.add_door("front")
+    door.start_door()
+
+    def lose_the_store():
+        running = server_of(office)
+        running.suspend()
+        shutil.rmtree(office.home.site / "jetstream")
+        running.kill()
+
+    def kill_the_office():
+        running = server_of(office)
+        office.kill_link()
+        eventually(lambda: not running.is_running() or running.status() == psutil.STATUS_ZOMBIE)
+        office.api.set_access("Person 0", suspended=True)
+        office.start_link()
+
+    def kill_the_door():
+        door.kill_link()
+        door.door.kill()
+        door.door.wait()
+        door.start_link()
+        door.start_door()
+
+    failures = (lambda: server_of(office).kill(), lose_the_store, kill_the_office, kill_the_door)
+    for number, fail in enumerate(failures):
+        office.api.add_person(f"Person {number}", cards=[f"3:{number}"])
+        write_entries(door, 1500)
+        door.card(f"3:{number}")
+        fail()
+        office.api.add_person(f"Late {number}")
+        network.settle()
+    assert [door.card("3:0"), door.card("3:3")] == [Reason.SUSPENDED, "unlocked"]
+    assert office.api.store.log.verify().fault is None
+
+
+def fill(folder):
+    with suppress(OSError), (folder / "filler").open("ab", buffering=0) as filler:
+        while True:
+            filler.write(bytes(4096))
+
+
+def test_a_full_disk_holds_back_no_revocation(network, request):
+    if "SMALL_DISK" not in os.environ:  # Run it again where it may mount a disk of its own.
+        script = 'mount -t tmpfs -o size=16m small "$SMALL_DISK" || exit 77; exec "$@"'
+        line = ["unshare", "-rm", "sh", "-c", script, "sh", sys.executable, "-m", "pytest", "-q"]
+        line += [request.node.nodeid, "--basetemp", network.folder / "inner"]
+        (disk := network.folder / "disk").mkdir()
+        environment = os.environ | {"SMALL_DISK": str(disk)}
+        done = subprocess.run(line, env=environment, capture_output=True, text=True)
+        if done.returncode == 77 or done.stderr.startswith("unshare"):
+            pytest.skip("needs user namespaces")
+        assert done.returncode == 0, done.stdout
+        return
+    disk, office = Path(os.environ["SMALL_DISK"]), network.create()
+    office.start_link()
+    for number, name in enumerate(("Ada", "Bob", "Cleo"), 1):
+        office.api.add_person(name, cards=[f"1:{number}"])
+    door = network.add_door("front", folder=disk)
+    door.start_door()
+    network.settle()
+
+    fill(disk)
+    with office.api.store.transaction():
+        office.api.set_access("Ada", suspended=True)
+        office.api.remove_card("Bob", "1:2")
+        for number in range(600):
+            office.api.add_person(f"New {number}", cards=[f"2:{number}"])
+    eventually(lambda: "disk" in network.state(door).problem)
+    assert not network.state(door).current
+    assert [door.card(f"1:{n}") == "unlocked" for n in (1, 2, 3)] == [False, False, True]
+
+    (disk / "filler").unlink()
+    office.api.set_access("Ada", suspended=False)
+    network.settle()
+    assert door.card("1:1") == "unlocked"
+
+
+def test_a_restored_office_undoes_no_revocation(network, classic_bundle, orl):
+    old = network.create()
+    old.start_link()
+    old.api.install_bundle(classic_bundle.path)
+    for number, name in enumerate(("Suspended", "Erased", "Lost card", "Both", "Since"), 1):
+        old.api.add_person(name, cards=[f"1:{number}"])
+    front, stolen = network.add_door("front"), network.add_door("stolen")
+    front.api.install_bundle(classic_bundle.path)
+    network.settle()
+    backup = b"".join(old.api.backup(PASSPHRASE))
+
+    old.site.remove("stolen")
+    late = network.add_door("late")
+    old.api.set_access("Suspended", suspended=True)
+    old.api.remove("Erased")
+    old.api.remove_card("Lost card", "1:3")
+    old.api.remove_card("Both", "1:4")
+    old.api.enrol("New", sorted(sorted(orl.iterdir())[1].iterdir())[:2])
+    write_entries(front, 3)
+    network.settle(front, late)
+    eventually(lambda: front.faces() == {"New"})
+    old.stop()
+    held_by_the_thief = stolen.roster()
+
+    new = network.office = network.machine("new office")
+    new.api.restore(io.BytesIO(backup), PASSPHRASE)
+    new.api.set_access("Since", suspended=True)
+    new.api.add_card("Both", "1:9")
+    new.start_link()
+    eventually(lambda: "late" in new.site.door_names())
+    network.settle(front, late)
+
+    assert {p.name: (p.suspended, p.cards) for p in front.api.people()} == {
+        "Suspended": (True, ("1:1",)),
+        "Lost card": (False, ()),
+        "Both": (True, ()),
+        "Since": (True, ("1:5",)),
+        "New": (False, ()),
+    }
+    assert new.faces() == front.faces() == {"New"}
+    assert new.api.store.revocations.erased("Erased")
+    assert [e.person for e in new.api.log(limit=500) if e.event == "roster_conflict"] == ["Both"]
+    assert new.site.door_names() == ["office", "front", "late"]
+    assert stolen.roster() == held_by_the_thief
+
+
+class Cluster:
+    """Three servers of the owner's own, with the office's accounts file."""
+
+    def __init__(self, network):
+        self.folder = network.folder
+        self.ports = [free_port() for _ in range(3)]
+        self.routes = [free_port() for _ in range(3)]
+        self.certificates = network.machine("certificates").home
+        ensure_certificate(self.certificates)
+        self.processes = {}
+        network.cleanup.callback(self.stop)
+
+    def start(self, accounts):
+        tls = self.certificates
+        routes = ", ".join(f'"nats://127.0.0.1:{port}"' for port in self.routes)
+        for number, (port, route) in enumerate(zip(self.ports, self.routes, strict=True)):
+            path = self.folder / f"n{number}.conf"
+            path.write_text(f"""
+                server_name: n{number}
+                listen: "127.0.0.1:{port}"
+                max_payload: 8MB
+                tls {{ cert_file: "{tls.tls_certificate}", key_file: "{tls.tls_key}" }}
+                jetstream {{ store_dir: "{self.folder}/n{number}" }}
+                cluster {{ name: own, listen: "127.0.0.1:{route}", routes: [{routes}] }}
+                accounts {{ include "{accounts.relative_to(self.folder)}" }}
+            """)
+            line = [server.find_program(), "--config", path, "--log", path.with_suffix(".log")]
+            self.processes[f"n{number}"] = subprocess.Popen(line)
+
+    def reload(self):
+        for process in self.processes.values():
+            process.send_signal(signal.SIGHUP)
+
+    def stop(self):
+        for process in self.processes.values():
+            process.kill()
+            process.wait()
+
+
+def roster_stream(office):
+    from facelatch.site.connection import connect
+
+    state = SiteState(office.api.store)
+    servers = server.servers_of(state, load_settings(office.home).site, for_doors=False)
+
+    async def ask():
+        user = server.office_user(state.keys())
+        async with connect(servers, user, state.keys().password, "inbox.test") as connection:
+            return await connection.jetstream.stream_info(subjects.BUCKET_STREAM)
+
+    return asyncio.run(ask())
+
+
+def test_an_owners_cluster_of_three_loses_its_leader(network):
+    cluster = Cluster(network)
+    office = network.create(
+        servers=[f"127.0.0.1:{port}" for port in cluster.ports],
+        ca_certificate=str(cluster.certificates.tls_certificate),
+    )
+    cluster.start(server.accounts_file(office.home))
+    office.start_link()
+    office.api.add_person("Ada", cards=["1:1"])
+    eventually(lambda: office.output.exists() and "Connected" in office.output.read_text())
+    code = office.site.invite("front").code
+    cluster.reload()
+    door = network.add_door("front", code)
+    door.start_door()
+    network.settle()
+    stream = roster_stream(office)
+    assert stream.config.num_replicas == 3
+    assert not psutil.Process(office.link.pid).children()
+
+    write_entries(door, 1500)
+    door.card("1:1")
+    cluster.processes[stream.cluster.leader].kill()
+    office.api.set_access("Ada", suspended=True)
+    network.settle()
+    assert door.card("1:1") == Reason.SUSPENDED
