@@ -1,6 +1,7 @@
 """The Camera page with its on-site test, and the page for trying the door on a laptop."""
 
 import time
+from contextlib import suppress
 from datetime import datetime, tzinfo
 
 from fastapi import APIRouter, Request
@@ -14,6 +15,7 @@ from facelatch.admin.wording import Line
 from facelatch.api import Entry, Facelatch, LogFilter
 from facelatch.door.feed import status_of
 from facelatch.reasons import Reason
+from facelatch.vision.client import VisionUnavailable, health
 
 TEST_EVENTS = ("held_shut", "hold_ended", "would_unlock", "denied")
 
@@ -26,11 +28,15 @@ def camera_page(request: Request, shared: Shared) -> HTMLResponse:
     ends = None
     if status and status.held_shut:
         ends = datetime.fromtimestamp(time.time() + status.held_shut_left, zone)
+    cameras = None
+    with suppress(VisionUnavailable):
+        cameras = health(shared.home)
     results = _latest_test(shared.api)
     return render(
         request,
         "camera",
         status=status,
+        cameras=cameras,
         ends=ends,
         tested=results is not None,
         lines=[_result_line(entry, zone) for entry in (results or [])[:6]],
@@ -39,7 +45,7 @@ def camera_page(request: Request, shared: Shared) -> HTMLResponse:
 
 @router.get("/try")
 def try_page(request: Request, api: Api) -> HTMLResponse:
-    return render(request, "try", enrolled=any(person.looks for person in api.people()))
+    return render(request, "try", enrolled=api.face_count() > 0)
 
 
 def _latest_test(api: Facelatch) -> list[Entry] | None:

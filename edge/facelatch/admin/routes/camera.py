@@ -4,20 +4,23 @@ import base64
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import BaseModel, Field
 
 from facelatch.admin.routes.forms import JpegResponse
-from facelatch.admin.state import Shared
+from facelatch.admin.state import Actor, Shared
 from facelatch.door.feed import status_of
 from facelatch.home import Home
 from facelatch.reasons import Reason
 from facelatch.vision.client import (
+    CameraReport,
     FaceReading,
     Preview,
     Progress,
     VisionUnavailable,
     VisitReading,
+    health,
+    learn_geometry,
     preview,
 )
 
@@ -67,6 +70,20 @@ def get_jpeg(
 ) -> JpegResponse:
     """The newest picture as a plain JPEG, for a dashboard."""
     return JpegResponse(_preview(shared.home).jpeg)
+
+
+@router.get("/camera/health")
+def get_camera_health(shared: Shared) -> CameraReport:
+    """What is wrong with the cameras, and whether the geometry of a pair has been learnt."""
+    return health(shared.home)
+
+
+@router.post("/camera/geometry", status_code=204)
+def learn_camera_geometry(shared: Shared, actor: Actor, request: Request) -> None:
+    """Learn how two cameras are mounted, from a face. `/camera` has the prompts meanwhile."""
+    with shared.guiding(request) as show:
+        learn_geometry(shared.home, show)
+    shared.record("cameras_set_up", actor, "The pair's geometry was learnt")
 
 
 @router.get("/door/ring.jpg", response_class=JpegResponse)

@@ -1,13 +1,20 @@
 """Pauses, holds, passes, unknown cards and groups, as an admin or a door keeper meets them."""
 
+import threading
+from dataclasses import replace
+
+import cv2
+import numpy as np
 import pytest
 
 from facelatch.admin.accounts import Accounts, Role
+from facelatch.admin.routes import camera
 from facelatch.settings import update_settings
 from facelatch.store.office import Office
+from facelatch.vision.client import CameraReport, Preview, Progress
 from tests.facelatch.admin.browser.phone import confirm, follow, press, unfold
 from tests.facelatch.admin.sites import ADMIN, PASSWORD
-from tests.facelatch.door.harness import RELAY, Door
+from tests.facelatch.door.harness import PATIENCE, RELAY, Door
 
 pytestmark = pytest.mark.slow
 
@@ -121,3 +128,23 @@ def test_the_trial_page_is_opened_by_a_link_and_shows_prompts_and_decisions(
     expect(verdict).to_contain_text("Refused")
     door.card(1, 2)
     expect(verdict).to_contain_text(f"Welcome, {ada.name}")
+
+
+def test_two_cameras_are_set_up_from_the_camera_page(page, expect, monkeypatch):
+    reports, seen = [CameraReport(None, "", None, 2, "knocked")], threading.Event()
+
+    def learn(_, show):
+        show(Progress("Come a little closer", 1, 2))
+        seen.wait(PATIENCE)
+        reports.append(replace(reports[0], geometry="learnt"))
+
+    jpeg = cv2.imencode(".jpg", np.zeros((48, 64), np.uint8))[1].tobytes()
+    monkeypatch.setattr("facelatch.admin.pages.camera.health", lambda _: reports[-1])
+    monkeypatch.setattr(camera, "preview", lambda _: Preview(jpeg, 64, 48, None, None))
+    monkeypatch.setattr(camera, "learn_geometry", learn)
+    page.goto("/camera")
+    expect(page.locator("#pair")).to_contain_text("knocked")
+    press(page, "Set up the cameras")
+    expect(page.locator("#advice")).to_have_text("Come a little closer")
+    seen.set()
+    expect(page.locator("#pair")).to_contain_text("knows how its cameras are mounted")
