@@ -1,36 +1,38 @@
 #!/bin/bash
-# The installed door under systemd, on a stand-in GPIO chip and the kernel's test camera.
+# The installed door under systemd, on the kernel's own simulated GPIO chip and test camera.
 # shellcheck source=.ci/installer/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=.ci/installer/header.sh
+source "$(dirname "$0")/header.sh"
+
+PASSWORD="a password for this check"
+EXIT_BUTTON=23 DOORBELL=16
+# Facility 12, number 345, between their two parity bits.
+CARD=12:345 CARD_BITS=00000110000000001010110011
 
 add_kernel() {
   local kernel
   apt-get -qq update
-  apt-get -qq -y --no-install-recommends install \
-    kmod make tiny-initramfs linux-image-amd64 linux-headers-amd64 &>/dev/null
-  kernel=$(realpath /vmlinuz) kernel=${kernel#*vmlinuz-}
-  mktirfs -o /boot/check.img -m no -M no \
-    --include-modules=virtio_pci,virtio_blk,crc32c_generic,ext4 "$kernel"
-  install -D "$CHECKOUT/.ci/installer/header.c" /tmp/header/header.c
-  echo 'obj-m := header.o' >/tmp/header/Makefile
-  make -s -C "/usr/src/linux-headers-$kernel" M=/tmp/header modules
-  cp /tmp/header/header.ko "/lib/modules/$kernel/"
-  depmod "$kernel"
-  printf 'header\nvivid\n' >/etc/modules-load.d/check.conf
+  # Only this kernel is built with gpio-sim.
+  apt-get -qq -y --no-install-recommends -t trixie-backports install \
+    kmod tiny-initramfs linux-image-amd64 &>/dev/null
+  kernel=$(realpath /vmlinuz)
+  mktirfs -o /boot/check.img -m no -M no --include-modules=virtio_blk,ext4 "${kernel#*vmlinuz-}"
+  echo vivid >/etc/modules-load.d/check.conf
 }
 
-# Leaves release 1.0 current, and a release 2.0 whose door cannot start as the one before.
+# The booted system has no network to build a release with. So this leaves the last release
+# current, with its own data, and the new one as the other: --rollback then makes the upgrade.
 prepare() {
   add_kernel
   installer --purge <<<purge
-  set_version 1.0
-  installer
-  facelatch enroll Ada /home/pi/s5/[1-5].pgm
-  facelatch admin add Ada <<<"a password for this check"
   set_version 2.0
-  echo 'raise SystemExit(2)' >"$CHECKOUT/edge/facelatch/door/running.py"
-  installer
-  installer --rollback
+  installer "${RELEASED_BUNDLE[@]}"
+  rm -r $DATA
+  install_last_release
+  facelatch card add Ada $CARD
+  facelatch admin add Ada <<<"$PASSWORD"
+  facelatch admin listen 0.0.0.0
   cat >/etc/systemd/system/check.service <<END
 [Unit]
 SuccessAction=poweroff-force
@@ -46,9 +48,10 @@ END
   systemctl --quiet mask serial-getty@ttyS0.service
 }
 
-relay_levels() { dmesg | sed -n 's/.*header: 17=//p' | tr -d '\n'; }
 camera_works() { facelatch status | grep '^Camera *ok'; }
 pages_answer() { (: </dev/tcp/127.0.0.1/8443); }
+logged() { facelatch log --json | grep "$1"; }
+answer_setup() { printf '%s\n' "$@" | facelatch setup; }
 
 eventually() {
   for _ in {1..60}; do
@@ -58,23 +61,81 @@ eventually() {
   "$@"
 }
 
+unlocks_for() {
+  forget_relay_levels
+  "$@"
+  eventually relay_went 1
+  facelatch lock
+  relay_went 10
+}
+
 relocks_after() {
+  local watcher
+  forget_relay_levels
+  rm -f /run/watching
+  python3 "$(dirname "$0")/watch_door_page.py" Ada "$PASSWORD" 12 &
+  watcher=$!
+  eventually test -e /run/watching
   facelatch unlock
-  [[ $(relay_levels) == *1 ]]
+  relay_went 1
   systemctl kill --kill-whom=main --signal "$1" facelatch
-  sleep 6
-  [[ $(relay_levels) == *0 ]]
-  dmesg | grep 'header: 17=' | tail -n 2 | tr -d '[]' |
-    awk 'NR == 1 { t = $1 } NR == 2 { print "Unlocked for", $1 - t, "s"; exit ($1 - t > 5) }'
+  wait $watcher
+  relay_went 10
+  relay_changes | awk 'NR == 1 { t = $1 } NR == 2 { print "Unlocked for", $1 - t, "s"; exit ($1 - t > 5) }'
   eventually camera_works
+}
+
+check_upgrade() {
+  local running=(/opt/facelatch/previous/lib/python*/site-packages/facelatch/door/running.py)
+  step "The last release waits for setup, and then runs"
+  [[ $(systemctl show --value -p ActiveState facelatch) == inactive ]]
+  answer_setup strike high $RELAY y y '' y y $D0 $D1 n y 18 n y $EXIT_BUTTON n n y $DOORBELL n \
+    usb /dev/video0 0 n n
+  sed -i 's/^# unlock_seconds.*/unlock_seconds = 30/' $DATA/facelatch.toml
+  systemctl start facelatch-admin
+  eventually camera_works
+  eventually pages_answer
+
+  step "An upgrade that migrates the data and then cannot start is undone"
+  forget_relay_levels
+  mv "${running[0]}" /tmp/running.py
+  echo 'raise SystemExit(2)' >"${running[0]}"
+  installer_fails --rollback
+  mv /tmp/running.py "${running[0]}"
+  version_is $LAST_VERSION
+  eventually camera_works
+  relay_went ''
+  unlocks_for send_wiegand $CARD_BITS
+
+  step "The upgrade keeps the people, and never moves the relay"
+  forget_relay_levels
+  installer --rollback
+  version_is 2.0
+  eventually camera_works
+  eventually pages_answer
+  systemctl is-active facelatch-mqtt
+  door_knows_ada
+  relay_went ''
 }
 
 check() {
   trap 'journalctl --no-pager -u "facelatch*" | tail -n 60' EXIT
-  step "The door waits for setup, which tests the relay and starts it"
-  [[ $(systemctl show --value -p ActiveState facelatch) == inactive ]]
-  printf '%s\n' strike high 17 y y '' y n n y 18 n n n n n n usb /dev/video0 0 n n | facelatch setup
-  sed -i 's/^# unlock_seconds.*/unlock_seconds = 30/' $DATA/facelatch.toml
+  add_header
+  check_upgrade
+
+  step "A card, the exit button and the bell, through gpiod in the sandbox"
+  unlocks_for send_wiegand $CARD_BITS
+  unlocks_for press $EXIT_BUTTON
+  forget_relay_levels
+  press $DOORBELL
+  eventually logged doorbell
+  send_wiegand "${CARD_BITS%?}0"
+  eventually logged bad_read
+  relay_went ''
+
+  step "Setup tests the relay again, and doctor finds no fault"
+  answer_setup y '' '' '' '' y y y '' y '' '' '' n y '' n y '' n n y '' n '' '' '' '' '' '' ''
+  relay_went 10
   eventually camera_works
   facelatch doctor
 
@@ -82,29 +143,20 @@ check() {
   systemctl reload facelatch
   systemctl restart facelatch
   eventually camera_works
-  [[ $(relay_levels) == 10 ]]
+  relay_went 10
 
   step "A crash while unlocked"
   relocks_after KILL
   step "A freeze while unlocked"
   relocks_after STOP
 
-  step "The web pages and the bridge run in their sandbox"
-  systemctl start facelatch-admin
-  eventually pages_answer
-  systemctl is-active facelatch-mqtt
-
-  step "A release that cannot start is undone"
-  installer_fails --rollback
-  version_is 1.0
-  eventually camera_works
-  eventually pages_answer
-
   step "Uninstalling locks the door"
+  forget_relay_levels
   facelatch unlock
   installer --uninstall
-  [[ $(relay_levels) == 10101010 ]]
+  relay_went 10
   step "All passed"
+  trap - EXIT
 }
 
 "$1"

@@ -18,7 +18,7 @@ prepare_like_a_pi() {
 
 check_units() {
   local unit
-  for unit in facelatch facelatch-admin facelatch-mqtt; do
+  for unit in facelatch facelatch-admin facelatch-mqtt facelatch-site; do
     # Without the flag, a misspelt key passes.
     systemd-analyze verify --recursive-errors=no $unit.service
     systemd-analyze security --offline=true --threshold=25 $unit.service | tail -n 1
@@ -29,10 +29,19 @@ check_units() {
 check_inside() {
   prepare_like_a_pi
 
-  step "First install"
+  step "An upgrade from the last release, whose data cannot go back to it"
+  install_last_release
   set_version 1.0
   installer
-  $CURRENT/bin/python -c 'import bottleneck, cv2, gpiod, numpy; gpiod.LineSettings
+  door_knows_ada
+  installer_fails --rollback
+  version_is 1.0
+  check_units
+  installer --purge <<<purge
+
+  step "First install"
+  installer
+  $CURRENT/bin/python -c 'import bottleneck, cv2, gpiod, nats, numpy, osdp, serial; gpiod.LineSettings
 assert numpy.__file__.startswith("/usr/lib/"), numpy.__file__
 print("NumPy", numpy.__version__, "OpenCV", cv2.__version__)'
   [[ $(tail -n 2 $CONFIG) == $'[all]\ninclude facelatch.txt' ]]
