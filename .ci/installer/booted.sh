@@ -8,7 +8,7 @@ source "$(dirname "$0")/header.sh"
 PASSWORD="a password for this check"
 EXIT_BUTTON=23 DOORBELL=16
 # Facility 12, number 345, between their two parity bits.
-CARD=12:345 CARD_BITS=00000110000000001010110011
+CARD=12:345 CARD_BITS=00000110000000001010110010
 
 add_kernel() {
   local kernel
@@ -129,12 +129,13 @@ check() {
   forget_relay_levels
   press $DOORBELL
   eventually logged doorbell
-  send_wiegand "${CARD_BITS%?}0"
+  send_wiegand "${CARD_BITS%?}1"
   eventually logged bad_read
   relay_went ''
 
   step "Setup tests the relay again, and doctor finds no fault"
-  answer_setup y '' '' '' '' y y y '' y '' '' '' n y '' n y '' n n y '' n '' '' '' '' '' '' ''
+  # The earlier answers for the parts and the camera; then a yes, in case the test card is doubted.
+  answer_setup y '' '' '' '' y y y '' y ''{,,,,,,,,,,,,,,,,,} y '' '' ''
   relay_went 10
   eventually camera_works
   facelatch doctor

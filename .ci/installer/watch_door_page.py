@@ -36,9 +36,8 @@ def main(name: str, password: str, seconds: str) -> None:
         sight = (was_on and relay_is_on(), *state[0], "Lock now" in page)
         if sight not in seen[-1:]:
             seen.append(sight)
-            print(
-                f"{time.monotonic() - began:4.1f} s, relay {'on' if sight[0] else 'off'}: {sight[1:]}"
-            )
+            relay = "on" if sight[0] else "off"
+            print(f"{time.monotonic() - began:4.1f} s, relay {relay}: {sight[1:]}")
         time.sleep(0.05)
     while_on = [sight for on, *sight in seen if on]
     assert while_on, "The page was never seen while the relay was on"
