@@ -263,6 +263,11 @@ def test_whatever_happens_while_a_use_is_spent_still_counts(reason):
     assert not rig.relay.unlocked
 
 
+def test_a_refusal_spends_no_use():
+    rig = Rig(entry=["face+pin"])
+    assert (rig.show("pin", COURIER), rig.spending) == (("denied", "second_factor_needed"), [])
+
+
 def test_a_dry_run_spends_no_use():
     rig = Rig(dry_run=True)
     assert (rig.show("pin", COURIER), rig.spending) == (("would_unlock", "pin"), [])
