@@ -99,7 +99,7 @@ class Restore:
         for uid, looks in self.looks():
             if uid in merge.faces:
                 self._add_looks(uid, merge.faces[uid], looks, rebuilt)
-        self._add_records()
+        self._add_records(merge.notes)
         if not is_from_here:
             self._add_log()
         for uid in merge.added.keys() & merge.removed:
@@ -125,7 +125,7 @@ class Restore:
         consent = Consent(*self._manifest["people"][uid]["consent"])
         faces.add(person, looks, bundle, consent, self._manifest["faces"][uid])
 
-    def _add_records(self) -> None:
+    def _add_records(self, notes: list[str]) -> None:
         """A list's column meanings and an office's site, each only where the home has none."""
         store, site = self._store, self._manifest["site"]
         saved = {"list": self._manifest["list"], "site": site["records"] if site else {}}
@@ -139,6 +139,10 @@ class Restore:
                 store.office.set(Office(*site["office"]))
                 if site["secret"]:
                     store.keys.adopt(values["secret"], bytes.fromhex(site["secret"]))
+                    notes.append(
+                        'This home is the office again. Run "facelatch site run" before its door: '
+                        "the link learns from the doors what was revoked since the backup"
+                    )
 
     def _add_log(self) -> None:
         store = self._store
