@@ -25,9 +25,9 @@ class Admission:
         self._joins: dict[str, tuple[Channel, dict[str, Face]]] = {}
 
     def channel_of(self, door_id: str) -> Channel | None:
-        """None unless that door's code is still good."""
+        """None unless that door's code is recent."""
         door = self._state.doors().get(door_id)
-        if not door or not door.may_join:
+        if not door or not door.has_recent_code:
             self._joins.pop(door_id, None)
             return None
         return invitation_channel(door_id, self._keys.invitation_secret(door_id))
@@ -35,6 +35,7 @@ class Admission:
     async def handle(self, door_id: str, request: dict[str, Any]) -> object:
         """After the first step, all is sealed again under a key that the code does not give."""
         if "public_key" in request:
+            self._invited(door_id)
             exchange = KeyExchange()
             self._joins[door_id] = (exchange.channel(door_id, request["public_key"]), {})
             return exchange.public
@@ -52,9 +53,7 @@ class Admission:
             return None
         finishing = step["name"] == "finish"
         with self._store.transaction() if finishing else self._store.snapshot():
-            door = self._state.doors().get(door_id)
-            if not door or not door.may_join:
-                raise FacelatchError("That code has expired or been used; ask for a new one")
+            door = self._invited(door_id)
             merge = DoorMerge(self._store, door.name, step["roster"], step["merge"])
             plan = {"door": door.name, "people": merge.people, "faces": merge.faces_needed}
             if merge.faces_needed:
@@ -65,11 +64,17 @@ class Admission:
                 raise FacelatchError("The office's people changed meanwhile; try again")
             actor = f"{step['actor']} at {door.name}"
             merge.save(faces, actor)
-            self._state.set_door(door_id, DoorRecord(door.name, "joined"))
+            self._state.set_door(door_id, door._replace(state="joined"))
             self._store.log.record("door_joined", actor, detail=door.name)
             welcome = {"membership": self._membership(door_id), "office": socket.gethostname()}
         self._joins.pop(door_id, None)
         return {**plan, **welcome, "known": merge.known}
+
+    def _invited(self, door_id: str) -> DoorRecord:
+        door = self._state.doors().get(door_id)
+        if not door or not door.may_join:
+            raise FacelatchError("That code has expired or been used; ask for a new one")
+        return door
 
     def _bundle(self) -> Installed:
         if installed := self._store.faces.installed():

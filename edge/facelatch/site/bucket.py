@@ -6,9 +6,10 @@ from contextlib import suppress
 from itertools import islice
 
 import nats.js.errors
-from nats.js.api import RetentionPolicy, StreamConfig
+from nats.js.api import RetentionPolicy, StorageType, StreamConfig
 
 from facelatch.site import subjects
+from facelatch.site.code import Servers
 from facelatch.site.connection import Connection, Unreachable, in_batches
 from facelatch.site.crypto import OfficeKeys, Piece, piece_name
 from facelatch.site.publisher import Edition, Publisher
@@ -17,16 +18,24 @@ from facelatch.site.publisher import Edition, Publisher
 _GRACE_SECONDS = 1.0
 #: Slow work is done in small steps, so that a suspension never waits long behind it.
 _STEP = 16
+_CLUSTER_REPLICAS = 3
 _LOG_BATCHES_KEPT_PER_DOOR = 100
 _LOG_KEPT_SECONDS = 24 * 3600
 
 
-async def create_streams(connection: Connection, replicas: int) -> None:
+async def create_streams(connection: Connection, servers: Servers) -> None:
+    """The office's own server keeps them in memory, which spares the card and outlasts a full one.
+
+    It loses nothing by that: it stops only with the office's link, which sends all again.
+    """
+    storage = StorageType.MEMORY if servers.run_by_office else StorageType.FILE
+    replicas = _CLUSTER_REPLICAS if len(servers.addresses) >= _CLUSTER_REPLICAS else 1
     bucket = StreamConfig(
         name=subjects.BUCKET_STREAM,
         subjects=[f"{subjects.BUCKET}.>"],
         max_msgs_per_subject=1,
         allow_direct=True,
+        storage=storage,
         num_replicas=replicas,
     )
     log = StreamConfig(
@@ -35,6 +44,7 @@ async def create_streams(connection: Connection, replicas: int) -> None:
         retention=RetentionPolicy.WORK_QUEUE,
         max_msgs_per_subject=_LOG_BATCHES_KEPT_PER_DOOR,
         max_age=_LOG_KEPT_SECONDS,
+        storage=storage,
         num_replicas=replicas,
     )
     for stream in (bucket, log):
@@ -115,7 +125,7 @@ class Bucket:
         self._last_sequence = max(self._last_sequence, receipt.seq)
 
     async def _delete(self, subject: str) -> None:
-        # Deleting a message overwrites it on the server's disk, which a purge does not.
+        # Deleting a message overwrites it on a server's disk, which a purge does not.
         with suppress(nats.js.errors.NotFoundError):
             message = await self._jetstream.get_last_msg(subjects.BUCKET_STREAM, subject)
             await self._jetstream.delete_msg(subjects.BUCKET_STREAM, message.seq or 0)

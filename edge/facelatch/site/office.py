@@ -62,7 +62,7 @@ class DoorState:
     @property
     def lock_words(self) -> str:
         if self.status is None:
-            return "Door stopped" if self.link in ("office", "online") else "Not known"
+            return "Door stopped" if self.link in ("office", "online") else "Lock not known"
         words = ["Locked" if self.status["locked"] else "Unlocked"]
         words += ["open"] * bool(self.status["door_open"]) + ["lockdown"] * self.status["lockdown"]
         return ", ".join(words)

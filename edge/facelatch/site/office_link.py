@@ -39,9 +39,8 @@ _CHECK_SECONDS = 5.0
 _PRUNE_SECONDS = 3600.0
 #: How long a restored office waits to hear from every door before it publishes.
 RESTORED_WAIT_SECONDS = 30.0
-#: After this many failures in a row, the office's own server starts again with an empty store.
-_FAILURES_BEFORE_RESET = 3
-_CLUSTER_REPLICAS = 3
+#: After this many failures in a row, the office's own server is restarted.
+_FAILURES_BEFORE_RESTART = 3
 
 logger = logging.getLogger(__name__)
 
@@ -92,8 +91,7 @@ class OfficeLink:
         self._failures += 1
         user, inbox = office_user(self._keys), subjects.inbox(OFFICE_ID)
         async with connect(self._servers, user, self._keys.password, inbox) as connection:
-            clustered = len(self._servers.addresses) >= _CLUSTER_REPLICAS
-            await create_streams(connection, _CLUSTER_REPLICAS if clustered else 1)
+            await create_streams(connection, self._servers)
             await connection.answer(subjects.report("*"), self._channel_of, self._hear)
             admission = self._admission
             await connection.answer(subjects.join("*"), admission.channel_of, admission.handle)
@@ -124,17 +122,17 @@ class OfficeLink:
 
     async def _ensure_server(self) -> None:
         self._update_accounts()
-        if self._server and self._failures >= _FAILURES_BEFORE_RESET:
-            # A server that has met a full disk keeps JetStream off until it is restarted.
+        if self._server and self._failures >= _FAILURES_BEFORE_RESTART:
             await self._server.stop()
-            self._server.discard_store()
             self._failures = 0
         if self._server and not self._server.running:
             await self._server.start()
 
     def _update_accounts(self) -> None:
-        if write_accounts(self._store.home, self._state) and self._server:
-            self._server.reload()
+        # On a full disk, a removed door keeps its account for now, but gets no key to anything new.
+        with suppress(OSError):
+            if write_accounts(self._store.home, self._state) and self._server:
+                self._server.reload()
 
     async def _publish(self, connection: Connection) -> None:
         bucket = Bucket(connection, self._keys, self._publisher)

@@ -96,7 +96,7 @@ def write_accounts(home: Home, state: SiteState) -> bool:
             user, password = door_user(door_id), password_from(keys.door_key(door_id))
             allowed = subjects.door_permissions(door_id)
             users.append({"user": user, "password": password, "permissions": allowed})
-        if door.may_join:
+        if door.has_recent_code:
             user = invitation_user(door_id)
             password = password_from(keys.invitation_secret(door_id))
             allowed = subjects.invitation_permissions(door_id)
@@ -173,10 +173,6 @@ class ServerProcess:
             except TimeoutError:
                 self._process.kill()
                 await self._process.wait()
-
-    def discard_store(self) -> None:
-        """Nothing is lost: the office sends the roster again, and the doors their logs."""
-        shutil.rmtree(self._home.site / "jetstream", ignore_errors=True)
 
     def _write_configuration(self) -> Path:
         folder = self._home.site

@@ -27,8 +27,13 @@ class DoorRecord(NamedTuple):
     expires: float = 0.0
 
     @property
+    def has_recent_code(self) -> bool:
+        """Also once the code is used, so that the join's last answer still gets through."""
+        return time.time() < self.expires
+
+    @property
     def may_join(self) -> bool:
-        return self.state == "invited" and time.time() < self.expires
+        return self.state == "invited" and self.has_recent_code
 
 
 class ErasureRecord(NamedTuple):

@@ -1,6 +1,7 @@
 """A site in real processes on loopback: an office, its server, links and doors."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -8,11 +9,13 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 
+from facelatch.admin.tls import ensure_certificate
 from facelatch.api import Facelatch
 from facelatch.door.client import DoorClient
 from facelatch.door.feed import status_of
 from facelatch.home import Home
 from facelatch.settings import update_settings
+from facelatch.site import server
 from facelatch.site.joining import join_site
 from facelatch.site.office import Site
 
@@ -102,6 +105,7 @@ class Network:
         self.folder = folder
         self.port = free_port()
         self.doors = []
+        self.own_servers = None
         self.cleanup = ExitStack()
 
     def machine(self, name, folder=None):
@@ -110,18 +114,30 @@ class Network:
         self.cleanup.callback(self._finish, machine)
         return machine
 
-    def create(self, **site_settings):
-        self.office = self.machine("office")
+    def create(self, folder=None, **site_settings):
+        self.office = self.machine("office", folder)
         if site_settings:
             update_settings(self.office.home, {"site": site_settings})
         self.office.site.create(f"127.0.0.1:{self.port}")
         return self.office
 
-    def add_door(self, name, code=None, folder=None, **site_settings):
+    def create_with_own_servers(self, count):
+        own = self.own_servers = OwnServers(self, count)
+        addresses = [f"127.0.0.1:{port}" for port in own.ports]
+        office = self.create(servers=addresses, ca_certificate=str(own.authority))
+        own.start(server.accounts_file(office.home))
+        office.start_link()
+        eventually(lambda: "Connected" in office.output.read_text())
+        return office, own
+
+    def add_door(self, name, folder=None, **site_settings):
         door = self.machine(name, folder)
         if site_settings:
             update_settings(door.home, {"site": site_settings})
-        join_site(door.api, code or self.office.site.invite(name).code)
+        code = self.office.site.invite(name).code
+        if self.own_servers:
+            self.own_servers.reload()
+        join_site(door.api, code)
         door.start_link()
         self.doors.append(door)
         return door
@@ -152,6 +168,47 @@ class Network:
         output = machine.output.read_text() if machine.output.exists() else ""
         print(f"--- {machine.name}\n{output}")
         assert "Traceback" not in output
+
+
+class OwnServers:
+    """One server or a cluster, of the owner's own, with the office's accounts file."""
+
+    def __init__(self, network, count):
+        self.folder = network.folder
+        self.ports = [free_port() for _ in range(count)]
+        self.routes = [free_port() for _ in range(count)]
+        self.certificates = network.machine("certificates").home
+        ensure_certificate(self.certificates)
+        self.authority = self.certificates.tls_certificate
+        self.processes = {}
+        network.cleanup.callback(self.stop)
+
+    def start(self, accounts):
+        tls = self.certificates
+        routes = ", ".join(f'"nats://127.0.0.1:{port}"' for port in self.routes)
+        for number, (port, route) in enumerate(zip(self.ports, self.routes, strict=True)):
+            path = self.folder / f"n{number}.conf"
+            cluster = f'cluster {{ name: own, listen: "127.0.0.1:{route}", routes: [{routes}] }}'
+            path.write_text(f"""
+                server_name: n{number}
+                listen: "127.0.0.1:{port}"
+                max_payload: 8MB
+                tls {{ cert_file: "{tls.tls_certificate}", key_file: "{tls.tls_key}" }}
+                jetstream {{ store_dir: "{self.folder}/n{number}" }}
+                {cluster if len(self.ports) > 1 else ""}
+                accounts {{ include "{accounts.relative_to(self.folder)}" }}
+            """)
+            line = [server.find_program(), "--config", path, "--log", path.with_suffix(".log")]
+            self.processes[f"n{number}"] = subprocess.Popen(line)
+
+    def reload(self):
+        for process in self.processes.values():
+            process.send_signal(signal.SIGHUP)
+
+    def stop(self):
+        for process in self.processes.values():
+            process.kill()
+            process.wait()
 
 
 class Cable:

@@ -1,6 +1,7 @@
 """A site at work, as its owner uses it."""
 
 import asyncio
+import shutil
 import subprocess
 import sys
 import time
@@ -14,7 +15,7 @@ from facelatch.site import joining, subjects
 from facelatch.site.crypto import password_from, piece_name, to_bytes
 from facelatch.site.faces import Face
 from facelatch.site.joining import join_site, leave_site, preview_join
-from facelatch.site.server import door_user
+from facelatch.site.server import accounts_file, door_user
 from facelatch.site.state import SiteState
 from facelatch.store.office import FollowsOffice
 from tests.clips import write_clip
@@ -163,8 +164,7 @@ def test_faces_go_only_where_they_may_and_erasure_is_confirmed(
     network, door_bundle, classic_bundle, orl
 ):
     ada, bob = (sorted(folder.iterdir()) for folder in sorted(orl.iterdir())[1:3])
-    office = network.create()
-    office.start_link()
+    office, own = network.create_with_own_servers(1)
     office.api.install_bundle(door_bundle.path)
     office.api.set_group("Turners", doors=["shop"], any_time=True)
     office.api.enrol("Ada", ada[:3])
@@ -196,12 +196,17 @@ def test_faces_go_only_where_they_may_and_erasure_is_confirmed(
         "the server",
     ]
 
+    # The server loses its store.
+    own.stop()
+    shutil.rmtree(network.folder / "n0")
     office.api.set_group("Turners", doors=["front"], any_time=True)
+    own.start(accounts_file(office.home))
     eventually(lambda: (front.faces(), shop.faces()) == ({"Bob"}, set()))
+    network.settle()
 
 
 def _server_files(office):
-    return b"".join(path.read_bytes() for path in (office.home.site / "jetstream").rglob("*.blk"))
+    return b"".join(path.read_bytes() for path in office.home.path.parent.rglob("*.blk"))
 
 
 def _on_the_server(office, name):

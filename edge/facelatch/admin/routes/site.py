@@ -38,7 +38,7 @@ class Invited(BaseModel):
 
 class Joining(Body):
     code: str = Field(max_length=20_000)
-    discard: bool = Field(False, description="Erase the people here, in place of merging them.")
+    discard: bool = Field(False, description="Erase whoever the office does not know.")
 
 
 class MergedPerson(BaseModel):

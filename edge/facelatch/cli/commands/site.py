@@ -51,7 +51,7 @@ def invite(api: Facelatch, door: str, as_json: bool) -> None:
 @command.command()
 @click.argument("code")
 @click.option("--preview", is_flag=True, help="Only show what would become of the people here.")
-@click.option("--discard", is_flag=True, help="Erase the people here, in place of merging them.")
+@click.option("--discard", is_flag=True, help="Erase whoever the office does not know.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @json_option
 @click.pass_obj
