@@ -16,9 +16,8 @@ from typing import Any, TypeVar
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.site import subjects
 from facelatch.site.code import Servers
-from facelatch.site.crypto import Channel, NotAuthentic
+from facelatch.site.crypto import TLS_NAME, Channel, NotAuthentic
 from facelatch.site.link_client import result_of
-from facelatch.site.server import TLS_NAME
 
 try:
     import nats.errors

@@ -22,6 +22,8 @@ _SALT_BYTES = 32
 _COMPRESS_OVER_BYTES = 2**16
 _LONGEST_BYTES = 2**26
 INVITATION_SECRET_BYTES = 16
+#: The name in the certificate of a server that the office runs.
+TLS_NAME = "facelatch"
 
 
 class NotAuthentic(FacelatchError):

@@ -22,6 +22,7 @@ from facelatch.home import Home
 from facelatch.ipc import sockets
 from facelatch.settings import Settings, SettingsError, load_settings
 from facelatch.site.link_client import LinkAnswer, LinkRequest
+from facelatch.site.linux import release_free_memory, share_one_heap
 from facelatch.site.state import SiteState
 from facelatch.store import Store
 
@@ -52,6 +53,7 @@ def run_link(home: Home) -> None:
         with suppress(asyncio.CancelledError):
             await task
 
+    share_one_heap()
     asyncio.run(until_signal())
 
 
@@ -124,6 +126,7 @@ async def _wait_for_change(store: Store, settings: Settings, identity: object) -
             with suppress(SettingsError):
                 if load_settings(store.home).site != settings.site:
                     return
+        release_free_memory()
         await asyncio.sleep(_WATCH_SECONDS)
 
 

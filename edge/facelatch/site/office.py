@@ -18,7 +18,7 @@ from facelatch.settings import load_settings
 from facelatch.settings.site import parse_address
 from facelatch.site import server
 from facelatch.site.code import DOOR_ID_BYTES, JoinCode
-from facelatch.site.crypto import to_bytes
+from facelatch.site.crypto import to_bytes, to_text
 from facelatch.site.link_client import LinkUnavailable, ask_link
 from facelatch.site.state import OFFICE_ID, SERVER_ID, DoorRecord, Role, SiteState
 from facelatch.store.names import clean_name, folded, not_found
@@ -124,6 +124,8 @@ class Site:
 
     def create(self, listen: str | None = None, name: str = "office") -> None:
         """Make this home the office of a new site. `name` is its own, should it be a door."""
+        from facelatch.site.certificates import server_certificate
+
         try:
             listen = parse_address(listen or server.DEFAULT_LISTEN)
         except ValueError as error:
@@ -136,6 +138,7 @@ class Site:
                 raise FacelatchError('This home is in a site already; see "facelatch site doors"')
             self._state.records.set("secret", self._store.keys.create())
             self._state.records.set("listen", listen)
+            self._state.records.set("certificate", to_text(server_certificate(self._state.keys())))
             self._store.office.set(Office(name))
             self._store.log.record("site_created", self._api.actor, detail=name)
         self._update_accounts()

@@ -15,9 +15,10 @@ from facelatch.site import subjects
 from facelatch.site.admission import Admission
 from facelatch.site.bucket import Bucket, create_streams
 from facelatch.site.commands import send_command
-from facelatch.site.connection import Connection, Unreachable, connect
+from facelatch.site.connection import Connection, Unreachable, connect, wait_for_event
 from facelatch.site.crypto import Channel
 from facelatch.site.link_client import LinkRequest
+from facelatch.site.linux import watching_writes
 from facelatch.site.log_transfer import LogReceiver
 from facelatch.site.publisher import Publisher
 from facelatch.site.recovery import recover_from
@@ -34,7 +35,9 @@ from facelatch.site.state import OFFICE_ID, SERVER_ID, SiteState
 from facelatch.store import Store
 from facelatch.system.instance import is_running
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 1.0
+#: So that a burst of writes is looked at once.
+_GATHER_SECONDS = 0.01
 _CHECK_SECONDS = 5.0
 _PRUNE_SECONDS = 3600.0
 #: How long a restored office waits to hear from every door before it publishes.
@@ -67,7 +70,7 @@ class OfficeLink:
         self._server = None
         if self._servers.run_by_office:
             listen = listen_address(self._state, settings.site)
-            self._server = ServerProcess(store.home, self._keys, listen)
+            self._server = ServerProcess(store.home, self._keys, self._servers.certificates, listen)
         self._publisher = Publisher(store)
         self._log = LogReceiver(store)
         self._admission = Admission(store, settings.site)
@@ -99,9 +102,9 @@ class OfficeLink:
             self.was_connected = True
             self._connection = connection
             try:
-                await connection.run(
-                    self._publish(connection), self._log.run(connection), self._prune_log()
-                )
+                with watching_writes(self._store.home.path) as written:
+                    publishing = self._publish(connection, written)
+                    await connection.run(publishing, self._log.run(connection), self._prune_log())
             finally:
                 self._connection = None
 
@@ -134,7 +137,7 @@ class OfficeLink:
             if write_accounts(self._store.home, self._state) and self._server:
                 self._server.reload()
 
-    async def _publish(self, connection: Connection) -> None:
+    async def _publish(self, connection: Connection, written: asyncio.Event) -> None:
         bucket = Bucket(connection, self._keys, self._publisher)
         await bucket.load()
         self._update_accounts()
@@ -158,7 +161,8 @@ class OfficeLink:
                 self._update_accounts()  # Invitations run out.
                 self._failures, next_check = 0, time.monotonic() + _CHECK_SECONDS
             if not busy:
-                await asyncio.sleep(_POLL_SECONDS)
+                await wait_for_event(written, _POLL_SECONDS)
+                await asyncio.sleep(_GATHER_SECONDS)
 
     def _waiting_for_doors(self) -> bool:
         if self._wait_for_doors_until and not self._recovering.locked():

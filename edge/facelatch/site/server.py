@@ -1,21 +1,14 @@
 """The site's NATS server: where it is, its accounts, and running it at the office."""
 
 import asyncio
-import ctypes
-import fcntl
 import json
 import logging
 import os
 import shutil
 import signal
 import socket
-from contextlib import suppress
-from datetime import UTC, datetime
+import ssl
 from pathlib import Path
-
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-from cryptography.x509.oid import NameOID
 
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
@@ -23,18 +16,15 @@ from facelatch.settings import load_settings
 from facelatch.settings.site import SiteSettings
 from facelatch.site import subjects
 from facelatch.site.code import Servers
-from facelatch.site.crypto import OfficeKeys, password_from
+from facelatch.site.crypto import OfficeKeys, password_from, to_bytes
+from facelatch.site.linux import end_with_parent, interface_addresses
 from facelatch.site.state import SiteState
 
 #: Not NATS's usual 4222, on which Debian's package starts a server of its own.
 DEFAULT_LISTEN = "0.0.0.0:4280"
-#: The name in the certificate of a server that the office runs.
-TLS_NAME = "facelatch"
 MAX_PAYLOAD = 8 * 2**20
 
 _EVERY_INTERFACE = ("0.0.0.0", "[::]")
-_PR_SET_PDEATHSIG = 1
-_SIOCGIFADDR = 0x8915
 _STOP_SECONDS = 5.0
 
 logger = logging.getLogger(__name__)
@@ -52,33 +42,28 @@ def listen_address(state: SiteState, settings: SiteSettings) -> str:
 def servers_of(state: SiteState, settings: SiteSettings, *, for_doors: bool) -> Servers:
     """The servers as the office reaches them, or as its doors should."""
     if settings.servers:
-        return Servers(settings.servers, read_authority(settings.ca_certificate), False)
+        return Servers(settings.servers, _authority(settings), False)
     host, _, port = listen_address(state, settings).rpartition(":")
     hosts = [host]
     if host in _EVERY_INTERFACE:
         hosts = _names_on_the_network() if for_doors else ["127.0.0.1"]
-    trusted = _certificate(state.keys()).public_bytes(Encoding.DER)
+    trusted = to_bytes(state.records.get("certificate"))
     return Servers([f"{host}:{port}" for host in hosts], trusted, True)
 
 
 def servers_at_door(given: Servers, settings: SiteSettings) -> Servers:
     """The servers that the office named, unless this door's settings say otherwise."""
     if settings.ca_certificate:
-        given = Servers(given.addresses, read_authority(settings.ca_certificate), False)
+        given = Servers(given.addresses, _authority(settings), False)
     return given._replace(addresses=settings.servers or given.addresses)
 
 
-def read_authority(path: str) -> bytes:
-    """The certificates in a PEM file, as DER; nothing for an empty path."""
-    if not path:
+def _authority(settings: SiteSettings) -> bytes:
+    if not settings.ca_certificate:
         return b""
-    try:
-        certificates = x509.load_pem_x509_certificates(Path(path).expanduser().read_bytes())
-    except (OSError, ValueError):
-        raise FacelatchError(
-            f"{path} is not a PEM certificate that can be read; correct site.ca_certificate"
-        ) from None
-    return b"".join(certificate.public_bytes(Encoding.DER) for certificate in certificates)
+    from facelatch.site.certificates import read_authority
+
+    return read_authority(settings.ca_certificate)
 
 
 def accounts_file(home: Home) -> Path:
@@ -127,7 +112,8 @@ def find_program() -> str:
 class ServerProcess:
     """The office's own `nats-server`. It ends with the link, even if the link is killed."""
 
-    def __init__(self, home: Home, keys: OfficeKeys, listen: str) -> None:
+    def __init__(self, home: Home, keys: OfficeKeys, certificate: bytes, listen: str) -> None:
+        self._certificate = ssl.DER_cert_to_PEM_cert(certificate)
         self._home = home
         self._keys = keys
         self._listen = listen
@@ -140,14 +126,13 @@ class ServerProcess:
 
     async def start(self) -> None:
         """Returns once it takes connections. Raises `FacelatchError` if it ends before that."""
-        prctl = ctypes.CDLL(None).prctl
         self._process = process = await asyncio.create_subprocess_exec(
             *(self._program, "--config", self._write_configuration()),
             cwd=self._home.site,
             stdin=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.PIPE,
             user=self._home.path.stat().st_uid if os.geteuid() == 0 else None,
-            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
+            preexec_fn=end_with_parent,
         )
         assert process.stderr
         line = ""
@@ -175,10 +160,15 @@ class ServerProcess:
                 await self._process.wait()
 
     def _write_configuration(self) -> Path:
+        from cryptography.hazmat.primitives.serialization import (
+            Encoding,
+            NoEncryption,
+            PrivateFormat,
+        )
+
         folder = self._home.site
         key = self._keys.tls_key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-        certificate = _certificate(self._keys).public_bytes(Encoding.PEM)
-        _write_if_changed(self._home, folder / "server.pem", (certificate + key).decode())
+        _write_if_changed(self._home, folder / "server.pem", self._certificate + key.decode())
         lines = [
             "# Written by facelatch at each start.",
             f'listen: "{self._listen}"',
@@ -205,29 +195,8 @@ def _write_if_changed(home: Home, path: Path, text: str) -> bool:
     return True
 
 
-def _certificate(keys: OfficeKeys) -> x509.Certificate:
-    """The same every time. It holds at any date, since a Pi may start with a wrong clock."""
-    name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, TLS_NAME)])
-    return (
-        x509.CertificateBuilder()
-        .subject_name(name)
-        .issuer_name(name)
-        .public_key(keys.tls_key.public_key())
-        .serial_number(1)
-        .not_valid_before(datetime(1970, 1, 1, tzinfo=UTC))
-        .not_valid_after(datetime(9999, 12, 31, tzinfo=UTC))
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(TLS_NAME)]), critical=False)
-        .sign(keys.tls_key, None)
-    )
-
-
 def _names_on_the_network() -> list[str]:
     """This machine's addresses, then its name, which outlasts a change of address."""
-    addresses = []
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        for _, interface in socket.if_nameindex():
-            with suppress(OSError):  # It has no address.
-                reply = fcntl.ioctl(probe, _SIOCGIFADDR, interface.encode().ljust(40, b"\0"))
-                addresses.append(socket.inet_ntoa(reply[20:24]))
+    addresses = interface_addresses()
     outward = [address for address in addresses if not address.startswith("127.")]
     return [*(outward or addresses), socket.gethostname().partition(".")[0] + ".local"]
