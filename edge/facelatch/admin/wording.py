@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from facelatch.api import Person
 from facelatch.core.events import Status
-from facelatch.people.standing import Standing, granted_in_words
+from facelatch.people.standing import Standing, granted_in_words, group_grant_in_words
 from facelatch.reasons import Reason
 from facelatch.store.groups import Group
 
@@ -102,17 +102,17 @@ def door_health(status: Status | None) -> list[Badge]:
     return badges + [Badge("plain", "settings", "Simulated lock")] * status.simulated
 
 
-def grant(person: Person) -> str:
-    """The doors and hours that someone has been granted."""
-    words = granted_in_words(person)
+def capitalised(words: str) -> str:
+    """Unlike `str.capitalize`, it leaves names and "PIN" as they are."""
     return words[:1].upper() + words[1:]
 
 
+def grant(person: Person) -> str:
+    return capitalised(granted_in_words(person))
+
+
 def group_grant(group: Group) -> str:
-    hours = group.schedule or ("Any time" if group.any_time else None)
-    if hours is None:
-        return "Gives no access"
-    return hours if group.doors is None else f"{hours} at {', '.join(group.doors) or 'no door'}"
+    return capitalised(group_grant_in_words(group))
 
 
 def limits(person: Person, zone: tzinfo | None) -> str:
@@ -160,8 +160,7 @@ def without_options(message: str) -> str:
 
 
 def ways(entry: Sequence[str]) -> str:
-    words = ", ".join(entry).replace("+", " and ").replace("pin", "PIN")
-    return words[:1].upper() + words[1:]
+    return capitalised(", ".join(entry).replace("+", " and ").replace("pin", "PIN"))
 
 
 def counted(number: int, one: str, many: str = "") -> str:

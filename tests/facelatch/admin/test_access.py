@@ -1,6 +1,8 @@
 """The API gives no access that nobody asked for, and says truly who can get in."""
 
+import os
 import re
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -238,3 +240,34 @@ def test_the_alarm_about_a_lost_database_can_be_ended(home, request):
     assert "Go on without restoring" in admin.get("/settings").text
     assert admin.delete("/api/restore-needed").status_code == 204
     assert "Go on without restoring" not in admin.get("/settings").text
+
+
+def test_a_stale_broker_form_cannot_turn_remote_unlock_back_on(admin, home):
+    update_settings(
+        home,
+        {
+            "mqtt": {
+                "host": "127.0.0.1",
+                "username": "door",
+                "password": "secret",
+                "remote_unlock": True,
+            }
+        },
+    )
+    version = re.search(r'id="mqtt-form".*?data-version="(\w+)"', admin.get("/settings").text)[1]
+    update_settings(home, {"mqtt": {"remote_unlock": False}})
+    form = {"host": "127.0.0.1", "username": "door", "remote_unlock": True}
+    assert admin.put("/api/mqtt", json=form, headers={"If-Match": version}).status_code == 412
+    assert not load_settings(home).mqtt.remote_unlock
+
+
+def test_a_door_that_does_not_answer_is_not_said_to_be_locked(admin, door):
+    door.client.unlock("Kim")
+    pid = door.client.status().pid
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        page = admin.get("/").text
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert "not known whether the door is locked" in page
+    assert "Lock now" in page

@@ -66,5 +66,5 @@ def _pause_words(pause: Pause, api: Facelatch) -> str:
         whose = "one person"
         with suppress(FacelatchError):
             whose = api.person(pause.person_id).name
-    what = pause.what[:1].upper() + pause.what[1:]
+    what = wording.capitalised(pause.what)
     return f"{what}: paused for {whose}, for {wording.span(pause.seconds)}."

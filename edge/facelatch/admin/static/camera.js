@@ -28,3 +28,6 @@ showCamera((picture) => {
 keepLive(({ event, reason, explanation }) => {
   prompt = event === "prompt" && reason !== "prompt_ended" ? explanation : "";
 });
+
+// The prompts for setting up two cameras are under the picture.
+document.querySelector("#pair").addEventListener("submit", () => scrollTo(0, 0));

@@ -51,10 +51,10 @@ def test_holding_unlocked_pauses_unknown_cards_and_a_dead_door(page, expect, api
         door.client.unlock("Kim", 600)
         expect(page.locator("#banner")).to_contain_text("held unlocked until")
 
-        door.client.lock("Kim")
         door.stop()
     page.goto("/")
-    expect(page.locator("#state")).to_contain_text("not known whether the door is locked")
+    expect(page.locator("#state")).to_contain_text("stopped. The lock is locked")
+    expect(page.locator("#banner")).to_be_empty()
     expect(page.get_by_role("button", name="Lock now")).to_be_visible()
 
 
@@ -91,7 +91,7 @@ def test_people_are_filtered_and_put_in_a_group(page, expect, api):
     unfold(page, "Staff")
     page.locator("#group-form-1").get_by_label("Workshop").check()
     press(page, "Save the group")
-    expect(page.locator("#group-1-summary")).to_have_text("2 members · Any time at Front, Workshop")
+    expect(page.locator("#group-1-summary")).to_have_text("2 members · Front, Workshop, any time")
     follow(page, "List its members")
     expect(page.locator(".row b")).to_have_text(["Cy", "Müller"])
     page.get_by_role("searchbox").fill("muller")
