@@ -77,7 +77,7 @@ def test_no_damage_to_a_bundle_goes_unnoticed(tmp_path):
             assert (bundle.profile, found) == ("door", parts)
 
 
-@pytest.mark.parametrize(("version", "fix"), [(1, "export a new one"), (3, "upgrade facelatch")])
+@pytest.mark.parametrize(("version", "fix"), [(1, "export a new one"), (4, "upgrade facelatch")])
 def test_a_bundle_of_another_format_names_the_fix(tmp_path, version, fix):
     with zipfile.ZipFile(tmp_path / "other.bundle", "w") as archive:
         archive.writestr("manifest.json", json.dumps({"format": version}))

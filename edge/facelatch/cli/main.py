@@ -1,5 +1,6 @@
 """The `facelatch` command."""
 
+import os
 from pathlib import Path
 
 import click
@@ -19,4 +20,6 @@ from facelatch.home import Home
 @click.pass_context
 def main(context: click.Context, home: Path | None) -> None:
     """A face-verification door lock."""
+    # Before NumPy loads: its workers would start by spinning, here and in every child process.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     context.obj = Home.locate(home)

@@ -41,7 +41,7 @@ def choose(
     def likeness_to(others: Sequence[int]) -> Likeness:
         # One view against many is hardly slower than against one.
         roster = recogniser.roster((other, [templates[other]]) for other in others)
-        row = cache(lambda view: roster.scores(templates[view])[recogniser.calibration.profile])
+        row = cache(lambda view: roster.fused(templates[view]))
         return lambda view, other: float(row(view)[others.index(other)])
 
     same = recogniser.calibration.same_person

@@ -6,11 +6,12 @@ from facelatch.enrolment.choose import MOST_LOOKS, Choice, choose
 from facelatch.enrolment.examine import Examined, examine, unfold
 from facelatch.enrolment.neighbours import Neighbours, roster_warnings
 from facelatch.enrolment.results import Candidate, Enrolment, Mode
-from facelatch.enrolment.verifier import Models, Verifier
+from facelatch.enrolment.verifier import Verifier
 from facelatch.errors import FacelatchError
 from facelatch.people.management import Management
 from facelatch.store.person import Consent, Person
 from facelatch.system.parallel import in_parallel
+from facelatch.vision.installed import Models
 
 
 def enrol(api: Management, verifier: Verifier, candidate: Candidate, mode: Mode) -> Enrolment:

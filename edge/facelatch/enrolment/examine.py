@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facelatch.enrolment.results import Crop, PhotoReport, Source, Upload
-from facelatch.enrolment.verifier import Models
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.face.photo import photos_in
 from facelatch.face.quality import assess
@@ -13,6 +12,7 @@ from facelatch.face.view import View
 from facelatch.reasons import Reason
 from facelatch.store.faces import Look
 from facelatch.vision.enrolment import CLIP_SUFFIXES, views_from_clip
+from facelatch.vision.installed import Models
 
 MOST_PHOTOS = 2000
 
@@ -72,6 +72,9 @@ def _crops(models: Models, source: Source) -> list[tuple[bytes, float]]:
     return [(face.cropped().to_bytes(), quality.score)]
 
 
-def _usable(models: Models, name: str, crop: bytes, quality: float) -> Usable:
+def _usable(models: Models, name: str, crop: bytes, quality: float) -> Examined:
     # From the crop as it is stored, so that a rebuilt template is the same as the first.
-    return Usable(name, Look(crop, models.templates([crop])[0]), quality)
+    template = models.recogniser.describe(View.from_bytes(crop))
+    if not models.recogniser.can_enrol(template):
+        return PhotoReport(name, Reason.POOR_PICTURE, Reason.POOR_PICTURE.text)
+    return Usable(name, Look(crop, template.to_bytes()), quality)

@@ -11,6 +11,7 @@ import numpy as np
 from facelatch.face.frontal import HEIGHT, WIDTH, frontal
 from facelatch.face.view import View
 from facelatch.matching import sift
+from facelatch.matching.roster import Match
 from facelatch.matching.template import Template
 from facelatch.numeric.arrays import Array, Image
 from facelatch.recogniser import Recogniser
@@ -23,7 +24,7 @@ _UNLIKE, _ALIKE = np.array([0, 110, 230]), np.array([230, 140, 0])
 _ALIKE_PATCH, _ALIKE_KEYPOINT = 0.5, 0.85
 
 
-class Evidence(NamedTuple):
+class MatcherScore(NamedTuple):
     matcher: str
     #: None if the matcher could not see enough of the face.
     score: float | None
@@ -33,7 +34,10 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    evidence: list[Evidence]
+    #: What the verdict rests on.
+    score: float
+    threshold: float
+    evidence: list[MatcherScore]
     conflict: float
     #: The face, and the person's enrolled view that is most like it.
     views: tuple[View, View]
@@ -47,7 +51,9 @@ class Explanation:
         return [name for name, shown in zip(sift.REGIONS, seen, strict=True) if not shown]
 
     def lines(self) -> list[str]:
-        lines = [f"{'matcher':<12}{'score':>8}{'same':>8}{'other':>8}{'unsure':>8}"]
+        side = "reaches" if self.score >= self.threshold else "is below"
+        lines = [f"Score {self.score:.3f} {side} the threshold of {self.threshold:.3f}"]
+        lines += [f"{'matcher':<12}{'score':>8}{'same':>8}{'other':>8}{'unsure':>8}"]
         for matcher, score, masses in self.evidence:
             shares = "".join(f"{mass:8.3f}" for mass in masses or ())
             lines.append(f"{matcher:<12}{'none' if score is None else f'{score:.3f}':>8}{shares}")
@@ -59,6 +65,8 @@ class Explanation:
     def as_json(self) -> dict[str, Any]:
         names = ("genuine", "impostor", "either")
         return {
+            "score": self.score,
+            "threshold": self.threshold,
             "matchers": {
                 matcher: {"score": score, **dict(zip(names, masses or (), strict=False))}
                 for matcher, score, masses in self.evidence
@@ -112,7 +120,11 @@ class Explanation:
 
 
 def explain(
-    recogniser: Recogniser, view: View, views: Sequence[View], templates: Sequence[Template]
+    recogniser: Recogniser,
+    match: Match,
+    view: View,
+    views: Sequence[View],
+    templates: Sequence[Template],
 ) -> Explanation:
     """Compares `view` with one person's enrolled `views`, whose `templates` the door holds."""
     probe = recogniser.describe(view, every_matcher=True)
@@ -124,7 +136,7 @@ def explain(
     roster = recogniser.roster([(0, whole)])
     masses, conflict = roster.evidence(probe, 0)
     evidence = [
-        Evidence(
+        MatcherScore(
             matcher,
             None if math.isnan(scores[0]) else float(scores[0]),
             tuple(share.item() for share in masses[matcher]) if matcher in masses else None,
@@ -134,7 +146,15 @@ def explain(
     nearest = int(np.argmax([recogniser.likeness(probe, template) for template in whole]))
     pair = probe, whole[nearest]
     patches = recogniser.ensemble.patch_scores(*(template["ensemble"] for template in pair))
-    return Explanation(evidence, float(conflict), (view, views[nearest]), pair, patches)
+    return Explanation(
+        match.score,
+        match.threshold,
+        evidence,
+        float(conflict),
+        (view, views[nearest]),
+        pair,
+        patches,
+    )
 
 
 def _colour(alike: float) -> list[float]:

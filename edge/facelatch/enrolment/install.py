@@ -15,9 +15,9 @@ from typing import overload
 import numpy as np
 
 from facelatch.bundle import Bundle, BundleError
+from facelatch.enrolment.bundle_check import check_against_people
 from facelatch.enrolment.neighbours import roster_warnings
 from facelatch.enrolment.results import Installation
-from facelatch.enrolment.verifier import Models
 from facelatch.errors import FacelatchError
 from facelatch.face.view import STANDARD_POINTS, STANDARD_SIDE, View
 from facelatch.matching.embedding import fastest_variant
@@ -25,15 +25,19 @@ from facelatch.people.management import Management
 from facelatch.store import Store, StoreError
 from facelatch.store.faces import Installed
 from facelatch.system.parallel import in_parallel
+from facelatch.vision.installed import Models
 
 _SAVED_TOGETHER = 50
 
 
-def install_bundle(api: Management, path: Path) -> Installation:
+def install_bundle(api: Management, path: Path, force: bool = False) -> Installation:
+    """`force` installs even a bundle that does poorly on the stored people."""
     store, bundle = api.store, Bundle(path)
     bundle.check()
     with changing_bundle(store):
         models = admit(store, bundle.id, path.read_bytes())
+        if not force:
+            check_against_people(store, models)
         rebuilt: set[int] = set()
         while True:
             rebuilt |= _rebuild(store, models)
@@ -79,8 +83,7 @@ def admit(store: Store, bundle_id: str, data: bytes) -> Models:
     bundle.check()
     noise = np.random.default_rng(0).integers(0, 256, (STANDARD_SIDE, STANDARD_SIDE, 3), np.uint8)
     try:
-        variant = fastest_variant(bundle) if bundle.profile == "door" else None
-        models = Models(Installed(bundle.id, path, variant))
+        models = Models(Installed(bundle.id, path, fastest_variant(bundle)))
         models.recogniser.finder.detect(noise)
         models.templates([View(noise, STANDARD_POINTS).to_bytes()])
         roster_warnings(models.recogniser.calibration, 0)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from facelatch.enrolment.choose import Choice
 from facelatch.enrolment.results import EnrolmentRefusal
-from facelatch.enrolment.verifier import Models, Verifier
+from facelatch.enrolment.verifier import Verifier
 from facelatch.matching.calibration import Calibration
 from facelatch.matching.roster import Roster
 from facelatch.matching.template import Template
 from facelatch.reasons import Reason
 from facelatch.store import Store
 from facelatch.store.person import Person
+from facelatch.vision.installed import Models
 
 _NEARLY_FULL = 0.8
 _MOST_NAMED = 3
@@ -71,7 +72,10 @@ class Neighbours:
 def roster_warnings(calibration: Calibration, faces: int) -> Sequence[str]:
     most = calibration.supported_roster
     if most == 0:
-        return ["With the classic profile, a real lock wants a card or PIN as well as the face"]
+        return [
+            f"This {calibration.profile} profile bundle cannot vouch for a face alone, so a real "
+            "lock wants a card or PIN as well as the face"
+        ]
     if faces > most:
         return [
             f"{faces} faces are enrolled, and face alone is supported for {most}; "

@@ -67,27 +67,6 @@ class Candidate:
     consent: str | None = None
     #: They are not the enrolled person whose face theirs seems to be.
     twin: bool = False
-    #: Their row in a spreadsheet.
-    row: int | None = None
-    #: What is wrong with that row, if anything.
-    problem: str | None = None
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What became of a candidate, or in a preview, what would."""
-
-    name: str
-    row: int | None
-    #: `Reason.ENROLLED`, or why not.
-    reason: Reason
-    message: str
-    photos: Sequence[PhotoReport] = ()
-    warnings: Sequence[str] = ()
-
-    @property
-    def enrolled(self) -> bool:
-        return self.reason is Reason.ENROLLED
 
 
 class Verification(NamedTuple):

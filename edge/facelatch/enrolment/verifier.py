@@ -1,78 +1,25 @@
-"""The models and the roster as commands and pages use them: loaded once, shared by threads."""
+"""Says who is in a photo, for commands and pages. One verifier is shared by their threads."""
 
-import threading
-from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING
 
-from facelatch.bundle import Bundle
 from facelatch.enrolment.results import Verification
 from facelatch.errors import PhotoError, Refusal
 from facelatch.face.quality import assess
 from facelatch.face.view import View
-from facelatch.matching.roster import Match, Roster
+from facelatch.matching.roster import Match
 from facelatch.matching.template import Template
 from facelatch.reasons import Reason
-from facelatch.recogniser import Recogniser
-from facelatch.store import Store
-from facelatch.store.faces import Installed
 from facelatch.store.person import Person
-from facelatch.vision.installed import load_roster
+from facelatch.vision.installed import Models, RosterLoader
+
+__all__ = ["Models", "Verifier"]
 
 if TYPE_CHECKING:
     from facelatch.enrolment.explain import Explanation
 
 
-class Models:
-    """A bundle's recogniser. As a `setup` for `in_parallel`, each worker loads its own."""
-
-    def __init__(self, installed: Installed) -> None:
-        self.installed = installed
-        #: The detectors keep their input in place, so threads take turns.
-        self.lock = threading.RLock()
-
-    @cached_property
-    def recogniser(self) -> Recogniser:
-        return Recogniser(Bundle(self.installed.path), variant=self.installed.variant)
-
-    def templates(self, crops: Sequence[bytes]) -> list[bytes]:
-        with self.lock:
-            return [self.recogniser.describe(View.from_bytes(crop)).to_bytes() for crop in crops]
-
-    def __call__(self) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[type["Models"], tuple[Installed]]:
-        return Models, (self.installed,)
-
-
-class _Loaded(NamedTuple):
-    models: Models
-    revision: int
-    roster: Roster
-
-
-class Verifier:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._models: Models | None = None
-        self._loaded: _Loaded | None = None
-
-    def models(self) -> Models:
-        """Those of the bundle that is installed now."""
-        installed, models = self._store.faces.required(), self._models
-        if models is None or models.installed != installed:
-            self._models = models = Models(installed)
-        return models
-
-    def roster(self, models: Models) -> Roster:
-        revision, loaded = self._store.revision().faces, self._loaded
-        if loaded is None or loaded[:2] != (models, revision):
-            roster = load_roster(self._store, models.recogniser)
-            self._loaded = loaded = _Loaded(models, revision, roster)
-        return loaded.roster
-
+class Verifier(RosterLoader):
     def verify(self, photo: Path | bytes, only: int | None) -> Verification:
         try:
             _, match = self._match(self.models(), photo, only)
@@ -89,13 +36,15 @@ class Verifier:
 
         models = self.models()
         face, match = self._match(models, photo, only)
+        if match.reason is Reason.POOR_PICTURE:
+            raise Refusal(match.reason)
         person = only or match.nearest
         if person is None or not (looks := self._store.faces.looks(person)):
             raise Refusal(Reason.NOBODY_ENROLLED, "There is no stored face to compare it with")
         views = [View.from_bytes(look.crop) for look in looks]
         templates = [Template.from_bytes(look.template) for look in looks]
         with models.lock:
-            explanation = explain(models.recogniser, face, views, templates)
+            explanation = explain(models.recogniser, match, face, views, templates)
         return self._store.people.get(person), explanation
 
     def _match(self, models: Models, photo: Path | bytes, only: int | None) -> tuple[View, Match]:

@@ -65,7 +65,8 @@ class FaceFinder:
     def face_in_photo(self, source: Path | bytes) -> Face:
         """`main_face` of a file, decoded at full size only if the face is small."""
         quick = load_photo(source, enough=_QUICK_SIDE)
-        if min(quick.shape[:2]) < _QUICK_SIDE:
+        # Outside this range it was not decoded smaller, so a second decoding would add nothing.
+        if not _QUICK_SIDE <= min(quick.shape[:2]) < 2 * _QUICK_SIDE:
             return self.main_face(quick)
         try:
             face = self.main_face(quick)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 import warnings
 from pathlib import Path
 
@@ -15,7 +16,10 @@ from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 from facelatch.system.files import visible_entries
 
-MAX_PIXELS = 120_000_000
+#: The most megapixels that decode within the memory of a small Pi. Only a plain JPEG can be decoded
+#: at a fraction of its size, and two decoders keep several copies.
+MOST_MEGAPIXELS = {"JPEG": 120, "WEBP": 17, "AVIF": 25}
+MOST_MEGAPIXELS_OTHERWISE = 51
 PHOTO_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".pgm",
      ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
@@ -23,6 +27,8 @@ PHOTO_SUFFIXES = frozenset(
 
 # Naming the formats keeps Pillow from handing PostScript and the like to outside programs.
 _FORMATS = ["JPEG", "PNG", "PPM", "GIF", "BMP", "WEBP", "TIFF", "AVIF"]
+# A larger picture is shrunk: a face in it has pixels to spare.
+_LARGEST_KEPT = 17_000_000
 _WHITE_LEVELS = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**16 - 1)
 
 with contextlib.suppress(ImportError):
@@ -33,9 +39,12 @@ with contextlib.suppress(ImportError):
 
 
 def load_photo(source: Path | bytes, enough: int | None = None) -> Image:
-    """The upright photo in BGR. A JPEG may be decoded smaller, down to `enough` pixels a side."""
+    """The upright photo in BGR, shrunk if it is very large.
+
+    A JPEG may be decoded smaller still, down to `enough` pixels a side.
+    """
     name = "The photo" if isinstance(source, bytes) else str(source)
-    too_large = f"{name} has over {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
+    most = MOST_MEGAPIXELS["JPEG"]
     try:
         with (
             warnings.catch_warnings(action="ignore"),
@@ -43,14 +52,15 @@ def load_photo(source: Path | bytes, enough: int | None = None) -> Image:
                 io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS
             ) as photo,
         ):
-            if photo.width * photo.height > MAX_PIXELS:
+            most = _most_megapixels(photo)
+            if photo.width * photo.height > most * 10**6:
                 raise PIL.Image.DecompressionBombError
-            if enough:
-                photo.draft(None, (enough, enough))
-            PIL.ImageOps.exif_transpose(photo, in_place=True)
-            return _to_bgr(photo)
+            kept = _shrunk(photo, enough)
+            PIL.ImageOps.exif_transpose(kept, in_place=True)
+            return _to_bgr(kept)
     except PIL.Image.DecompressionBombError as error:
-        raise PhotoError(Reason.TOO_LARGE, too_large) from error
+        message = f"{name} has over {most} megapixels; save a smaller copy"
+        raise PhotoError(Reason.TOO_LARGE, message) from error
     except PIL.UnidentifiedImageError as error:
         hint = "" if "HEIF" in _FORMATS else " (HEIC needs facelatch[heic])"
         message = f"{name} is not a JPEG, PNG, HEIC, WebP, PGM, GIF or TIFF photo{hint}"
@@ -58,6 +68,30 @@ def load_photo(source: Path | bytes, enough: int | None = None) -> Image:
     except Exception as error:  # Decoders raise many kinds on damaged files.
         cause = getattr(error, "strerror", None) or "it is cut off or damaged; copy it again"
         raise PhotoError(Reason.UNREADABLE, f"{name} cannot be read: {cause}") from error
+
+
+def _most_megapixels(photo: PIL.Image.Image) -> int:
+    # Phones' JPEGs with a second picture inside open as MPO.
+    kind = "JPEG" if photo.format == "MPO" else str(photo.format)
+    if photo.info.get("progressive"):
+        return MOST_MEGAPIXELS_OTHERWISE
+    return MOST_MEGAPIXELS.get(kind, MOST_MEGAPIXELS_OTHERWISE)
+
+
+def _shrunk(photo: PIL.Image.Image, enough: int | None) -> PIL.Image.Image:
+    def factor() -> int:
+        return math.ceil(math.sqrt(photo.width * photo.height / _LARGEST_KEPT))
+
+    side = min(photo.size) // 2 ** (factor() - 1).bit_length()
+    photo.draft(None, (max(min(side, enough or side), 1),) * 2)
+    if (step := factor()) == 1:
+        return photo
+    photo.load()  # A TIFF may turn as it loads.
+    # Every other way of shrinking first copies the whole picture in some modes.
+    size = (photo.width // step or 1, photo.height // step or 1)
+    small = photo.resize(size, PIL.Image.Resampling.NEAREST)
+    photo.close()
+    return small
 
 
 def _to_bgr(photo: PIL.Image.Image) -> Image:

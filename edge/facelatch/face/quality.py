@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from facelatch.face.condition import Condition, condition_of
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
 from facelatch.face.view import STANDARD_POINTS, View
-from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 
 
@@ -20,19 +20,25 @@ class Limits(NamedTuple):
     sharpness: float
     yaw: float
     pitch: float
+    obstructed: float
+    unfit: float
 
 
-MATCHING = Limits(eye_distance=20, brightness=25, glare=0.6, sharpness=0.195, yaw=42, pitch=38)
+MATCHING = Limits(
+    eye_distance=20, brightness=25, glare=0.6, sharpness=0.195, yaw=42, pitch=38,
+    obstructed=0.8, unfit=0.97,
+)  # fmt: skip
 # A poor enrolment weakens every later visit, so it is held to more.
-ENROLMENT = Limits(eye_distance=24, brightness=35, glare=0.4, sharpness=0.22, yaw=35, pitch=32)
+ENROLMENT = Limits(
+    eye_distance=24, brightness=35, glare=0.4, sharpness=0.22, yaw=35, pitch=32,
+    obstructed=0.4, unfit=0.9,
+)  # fmt: skip
 # Of `View.room`. Faces that are cut off alike look alike, so with less than this a stranger who
 # stood in the same place could match.
 _ROOM_TO_ENROL = (0.33, 0.47, 0.33, 0.3)
 
 # Brows to lower lip and cheek to cheek, at the standard scale: no hair and no background.
 _INNER_POINTS, _INNER_SIZE = STANDARD_POINTS - [28, 40], (56, 60)
-_BETWEEN_EYES = np.s_[6:16, 23:33]
-_CHEEKS_AND_NOSE = (np.s_[30:40, 2:14], np.s_[27:36, 22:34], np.s_[30:40, 42:54])
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Quality:
     whole: bool
     #: Whether the picture also shows the brows, the cheeks and some of the chin.
     framed: bool
-    masked: bool
+    condition: Condition
 
     @property
     def reason(self) -> Reason | None:
@@ -73,16 +79,23 @@ class Quality:
         return float(np.minimum(parts, 1).prod() * facing)
 
     def _fault(self, limits: Limits) -> Reason | None:
-        passes = {
-            Reason.TOO_SMALL: self.eye_distance >= limits.eye_distance,
-            Reason.COVERED: self.whole,
-            Reason.TOO_DARK: self.brightness >= limits.brightness,
-            Reason.TOO_BRIGHT: self.glare <= limits.glare,
-            Reason.MASKED: not self.masked,
-            Reason.TURNED: abs(self.yaw) <= limits.yaw and abs(self.pitch) <= limits.pitch,
-            Reason.BLURRED: self.sharpness >= limits.sharpness,
-        }
-        return next((reason for reason, passed in passes.items() if not passed), None)
+        condition = self.condition
+        facing = abs(self.yaw) <= limits.yaw and abs(self.pitch) <= limits.pitch
+        inverted = condition.likeliest_fault is Reason.UPSIDE_DOWN
+        unobstructed = condition.obstructed <= limits.obstructed
+        # In the order in which they are worth telling. An inverted face's angles mean nothing.
+        checks = (
+            (Reason.TOO_SMALL, self.eye_distance >= limits.eye_distance),
+            (Reason.COVERED, self.whole),
+            (Reason.TOO_DARK, self.brightness >= limits.brightness),
+            (Reason.TOO_BRIGHT, self.glare <= limits.glare),
+            (Reason.UPSIDE_DOWN, unobstructed or not inverted),
+            (Reason.TURNED, facing),
+            (condition.likeliest_fault, unobstructed),
+            (Reason.BLURRED, self.sharpness >= limits.sharpness),
+            (condition.likeliest_fault, condition.unfit <= limits.unfit),
+        )
+        return next((reason for reason, passed in checks if not passed), None)
 
 
 def assess(view: View) -> Quality:
@@ -104,16 +117,5 @@ def assess(view: View) -> Quality:
         pitch=pitch,
         whole=view.is_whole,
         framed=bool((view.room >= _ROOM_TO_ENROL).all()),
-        masked=_masked(inner),
+        condition=condition_of(view),
     )
-
-
-def _masked(inner: Image) -> bool:
-    """Whether the nose and both cheeks lack the warmth of the face's own skin. Needs colour."""
-
-    def warmth(patch: Image) -> float:
-        blue, _, red, _ = cv2.mean(patch)
-        return (red - blue) / (red + blue + 20)
-
-    skin = warmth(inner[_BETWEEN_EYES])
-    return skin > 0.05 and all(warmth(inner[at]) < skin / 2 - 0.015 for at in _CHEEKS_AND_NOSE)

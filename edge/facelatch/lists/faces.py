@@ -10,7 +10,7 @@ from facelatch.enrolment.enrol import choose_for, save_face
 from facelatch.enrolment.examine import Examined, examine, unfold
 from facelatch.enrolment.neighbours import Neighbours
 from facelatch.enrolment.results import Source
-from facelatch.enrolment.verifier import Models, Verifier
+from facelatch.enrolment.verifier import Verifier
 from facelatch.errors import Refusal
 from facelatch.face.photo import people_in
 from facelatch.lists.candidate import Candidate
@@ -18,6 +18,7 @@ from facelatch.people.management import Management
 from facelatch.reasons import Reason
 from facelatch.store.person import Person
 from facelatch.system.parallel import in_parallel
+from facelatch.vision.installed import Models
 
 
 def folder_candidates(folder: Path) -> list[Candidate]:

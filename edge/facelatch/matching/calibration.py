@@ -1,17 +1,16 @@
 """The weights and thresholds that training chose. Light to import: no NumPy."""
 
-import json
 import math
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from facelatch.bundle import Bundle
 
-PART = "calibration.json"
-
 #: The chance a visit that thresholds aim to leave a stranger.
 AIM = 1e-4
-TRIES_PER_VISIT = 4
+#: How often a visit may be judged, each time by the mean score of any of its frames.
+TRIES_PER_VISIT = 2
 #: A smaller roster gets no lower threshold than this one, as its strangers are often relatives.
 HOUSEHOLD = 10
 
@@ -26,7 +25,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    #: The fusion that decides: "door" or "classic".
+    #: The name of the fusion that decides.
     profile: str
     #: The ensemble's w_L (eq. 11) and w_G (eq. 12).
     local_weights: list[float]
@@ -46,22 +45,26 @@ class Calibration:
     #: What the stranger's chance rests on, as a sentence.
     basis: str
     tries_per_visit: int = TRIES_PER_VISIT
+    #: The share of the cohort that counts as a face's nearest strangers.
+    nearest_share: float = 0.015
 
     @classmethod
     def of(cls, bundle: Bundle) -> "Calibration":
-        return cls.from_json(bundle.read(PART))
+        return cls.from_fields(bundle.facts["calibration"])
 
     @classmethod
-    def from_json(cls, data: bytes) -> "Calibration":
-        fields: dict[str, Any] = json.loads(data)
-        fields["fusions"] = {
+    def from_fields(cls, fields: Mapping[str, Any]) -> "Calibration":
+        """The reverse of `dataclasses.asdict`, after a trip through JSON."""
+        fusions = {
             column: {name: Source(*source) for name, source in sources.items()}
             for column, sources in fields["fusions"].items()
         }
-        return cls(**fields)
+        return cls(**{**fields, "fusions": fusions})
 
-    def to_json(self) -> bytes:
-        return json.dumps(asdict(self), indent=1).encode()
+    @property
+    def sources(self) -> dict[str, Source]:
+        """The matchers whose fusion decides."""
+        return self.fusions[self.profile]
 
     def threshold(self, roster_size: int) -> float:
         """The score to reach, allowing for every person and every try of a visit."""

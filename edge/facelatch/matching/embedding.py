@@ -1,61 +1,154 @@
-"""The SFace embedding: 128 numbers that stay alike across days and lamps."""
+"""A neural embedding: a few hundred numbers that stay alike across days and lamps."""
 
 import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from facelatch.bundle import Bundle
 from facelatch.face.view import STANDARD_POINTS, STANDARD_SIDE, View
+from facelatch.matching.fixed_point import quantised, read_arrays
 from facelatch.numeric.arrays import Array, Image
 from facelatch.numeric.runtime import LiteModel, OnnxModel
 
-#: The variants agree closely enough to share one calibration and each other's templates.
-TRUNKS = {"int8": "embedding/trunk_int8.onnx", "float": "embedding/trunk_float.tflite"}
-HEAD = "embedding/head.onnx"
-VARIANTS = tuple(TRUNKS)
-#: The gain and offset that take pixels to what the float trunk expects.
-PIXEL_SCALING = (1 / 128, -127.5 / 128)
+WHITENING = "embedding/whitening.npz"
 
-_INNER_FACE = np.s_[28:104:2, 24:88:2]
+_CONVERSIONS = {"RGB": cv2.COLOR_BGR2RGB, "BGRA": cv2.COLOR_BGR2BGRA}
+# In a unit vector's parts, this many standard deviations fill a signed byte.
+_SPREADS_KEPT = 3.74
 # What a dim face's brightest and middle levels are lifted to, and how hard at most.
 _HIGHLIGHT, _MIDTONE = 200, 90
 _MOST_GAIN, _LEAST_GAMMA = 16, 0.5
 _TIMED_RUNS = 5
 
 
+@dataclass(frozen=True)
+class Variant:
+    """One way to run the network. A bundle's variants share its thresholds and templates."""
+
+    #: The bundle's parts, each of which feeds the next.
+    parts: list[str]
+    #: "BGR", "RGB" or "BGRA".
+    channels: str
+    channels_first: bool = False
+    #: The gain and offset that take pixels to floats. None leaves them as bytes.
+    scaling: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """What the length of the network's output says. It grows with how much of a face shows."""
+
+    #: Shorter ones say too little to be matched, or to be enrolled.
+    to_match: float
+    to_enrol: float
+    #: Two faces that are both below `weak` are alike in their faults. Two that are both above
+    #: `strong` would match very well if they were one person's. Either pair must score more.
+    weak: float
+    strong: float
+    #: What each unit of length past those two adds to the pair's cohort level.
+    slope: float
+
+    def surcharge(self, probe: Array, people: Array) -> Array:
+        """A person's length is NaN if an earlier release made their templates."""
+        below = np.nan_to_num(self.weak - np.maximum(probe, people))
+        above = np.fmin(probe, people) - self.strong
+        return np.asarray(self.slope * np.maximum(np.maximum(below, above), 0))
+
+
+@dataclass(frozen=True)
+class Network:
+    """What a bundle's manifest says of its embedding."""
+
+    #: The side of the square picture that it takes, and how many numbers it gives.
+    side: int
+    size: int
+    variants: dict[str, Variant]
+    lengths: Lengths | None = None
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> "Network | None":
+        facts: dict[str, Any] | None = bundle.facts.get("embedding")
+        if facts is None:
+            return None
+        variants = {name: Variant(**fields) for name, fields in facts["variants"].items()}
+        lengths = Lengths(**facts["lengths"]) if facts.get("lengths") else None
+        return cls(facts["side"], facts["size"], variants, lengths)
+
+
+class Embedding(NamedTuple):
+    #: Of length one, so that a dot product is a cosine.
+    direction: Array
+    length: float
+
+
 class Embedder:
-    """Runs one variant of the network: int8 unless told otherwise."""
+    """Runs one variant of the network: the first, unless told otherwise."""
 
     def __init__(self, bundle: Bundle, variant: str | None = None) -> None:
-        self.variant = variant or VARIANTS[0]
-        self._head = OnnxModel(bundle.read(HEAD))
-        runtime = LiteModel if self.variant == "float" else OnnxModel
-        self._trunk = runtime(bundle.read(TRUNKS[self.variant]))
+        if (network := Network.of(bundle)) is None:
+            raise ValueError("The bundle has no embedding")
+        self.network = network
+        self.variant = variant or next(iter(network.variants))
+        self._input = network.variants[self.variant]
+        first, *rest = self._input.parts
+        self._first = (LiteModel if first.endswith(".tflite") else OnnxModel)(bundle.read(first))
+        self._rest = [OnnxModel(bundle.read(part)) for part in rest]
+        self._whitening = read_arrays(bundle.read(WHITENING)) if WHITENING in bundle else {}
 
-    def embed(self, view: View) -> Array:
-        """A float32 vector of length one, so that a dot product is a cosine."""
-        return self.embed_aligned(aligned_for_embedding(view))
+    def describe(self, view: View) -> dict[str, Array]:
+        direction, length = self.embed(view)
+        return {
+            "embedding": in_bytes(direction, self._whitening),
+            "length": np.array([length], np.float32),
+        }
 
-    def embed_aligned(self, crop: Image) -> Array:
-        """The same from a 112 x 112 BGR face that already lies on `STANDARD_POINTS`."""
-        crop = brightened(crop)
-        if isinstance(self._trunk, LiteModel):
-            [features] = self._trunk(crop, *PIXEL_SCALING)
-        else:
-            [features] = self._trunk(cv2.cvtColor(crop, cv2.COLOR_BGR2BGRA)[None])
-        vector: Array = self._head(features)[0][0]
-        return vector / float(np.linalg.norm(vector))
+    def embed(self, view: View) -> Embedding:
+        return self.embed_aligned(aligned_for_embedding(view, self.network.side))
+
+    def embed_aligned(self, crop: Image) -> Embedding:
+        """The same from a BGR face that `aligned_for_embedding` has cut out."""
+        values = self._run_first(brightened(crop))
+        for model in self._rest:
+            values = model(values)[0]
+        length = float(np.linalg.norm(values))
+        return Embedding(values.ravel() / max(length, 1e-9), length)
+
+    def _run_first(self, crop: Image) -> Array:
+        wanted = self._input
+        if wanted.channels in _CONVERSIONS:
+            crop = cv2.cvtColor(crop, _CONVERSIONS[wanted.channels])
+        if isinstance(self._first, LiteModel):
+            return self._first(crop, *(wanted.scaling or (1, 0)))[0]
+        if wanted.scaling:
+            crop = crop * np.float32(wanted.scaling[0]) + np.float32(wanted.scaling[1])
+        return self._first((crop.transpose(2, 0, 1) if wanted.channels_first else crop)[None])[0]
 
 
-def aligned_for_embedding(view: View) -> Image:
+def in_bytes(direction: Array, whitening: Mapping[str, Array]) -> Array:
+    """A direction as a template holds it.
+
+    Whitening shrinks what whole groups of people share, which leaves more to tell them apart by.
+    """
+    if whitening:
+        direction = (direction - whitening["mean"]) @ whitening["matrix"]
+    spread = max(float(np.sqrt(np.mean(direction**2))), 1e-9)
+    return quantised(direction * (127 / _SPREADS_KEPT / spread), np.int8)
+
+
+def aligned_for_embedding(view: View, side: int = STANDARD_SIDE) -> Image:
     """Black beyond the picture: a smeared edge makes strangers look alike to the network."""
-    return view.aligned(STANDARD_POINTS, (STANDARD_SIDE, STANDARD_SIDE), cv2.BORDER_CONSTANT)
+    points = STANDARD_POINTS * (side / STANDARD_SIDE)
+    return view.aligned(points, (side, side), cv2.BORDER_CONSTANT)
 
 
 def brightened(crop: Image) -> Image:
     """Lifts a dim face and its shadows, which the network reads poorly, above all in 8 bits."""
-    levels = np.sort(crop[_INNER_FACE], axis=None, kind="stable")
+    top, bottom, left, right = (n * len(crop) // STANDARD_SIDE for n in (28, 104, 24, 88))
+    levels = np.sort(crop[top:bottom:2, left:right:2], axis=None, kind="stable")
     midtone, highlight = (max(int(levels[int(share * len(levels))]), 1) for share in (0.5, 0.99))
     gain = np.clip(_HIGHLIGHT / highlight, 1, _MOST_GAIN)
     midtone_share = min(gain * midtone, _MIDTONE) / 255
@@ -64,9 +157,11 @@ def brightened(crop: Image) -> Image:
     return cv2.LUT(crop, np.rint(curve).astype(np.uint8))
 
 
-def fastest_variant(bundle: Bundle) -> str:
+def fastest_variant(bundle: Bundle) -> str | None:
     """Time each variant on this processor: a Pi 5 has 8-bit dot products, and a Pi 4 has not."""
-    crop = np.random.default_rng(0).integers(0, 256, (STANDARD_SIDE, STANDARD_SIDE, 3), np.uint8)
+    if (network := Network.of(bundle)) is None:
+        return None
+    crop = np.random.default_rng(0).integers(0, 256, (network.side, network.side, 3), np.uint8)
 
     def best_time(variant: str) -> float:
         embedder, times = Embedder(bundle, variant), []
@@ -76,4 +171,4 @@ def fastest_variant(bundle: Bundle) -> str:
             times.append(time.thread_time() - start)
         return min(times)
 
-    return min(VARIANTS, key=best_time)
+    return min(network.variants, key=best_time)

@@ -12,13 +12,6 @@ from facelatch.matching.dempster_shafer import (
 )
 from facelatch.numeric.arrays import Array
 
-#: Which sources each fused score combines.
-FUSIONS = {
-    "sift_ds": ("sift_local", "sift_global"),
-    "classic": ("hec", "lgbp", "sift_local", "sift_global"),
-    "door": ("embedding", "hec"),
-}
-
 
 def masses(scores: Mapping[str, Array], sources: Mapping[str, Source]) -> dict[str, Mass]:
     return {

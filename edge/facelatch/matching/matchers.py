@@ -12,7 +12,6 @@ from facelatch.matching.embedding import Embedder
 from facelatch.matching.fixed_point import Runtime, read_arrays
 from facelatch.matching.sift import Sift
 from facelatch.matching.template import Template
-from facelatch.numeric.arrays import Array
 
 LGBP_FILTERS, LGBP_WEIGHTS, SIFT_WEIGHTS = "lgbp_filters", "lgbp.npz", "sift.npz"
 
@@ -21,7 +20,7 @@ class Matchers:
     def __init__(self, bundle: Bundle, runtime: Runtime, variant: str | None) -> None:
         self._bundle, self._runtime = bundle, runtime
         self.project = fixed_point.load(bundle, ensemble.PART, projection.template, runtime)
-        self.embedder = Embedder(bundle, variant) if bundle.profile == "door" else None
+        self.embedder = Embedder(bundle, variant) if "embedding" in bundle.facts else None
 
     @cached_property
     def lgbp(self) -> lgbp.Lgbp:
@@ -35,12 +34,7 @@ class Matchers:
     def describe(self, view: View, every_matcher: bool) -> Template:
         template = Template(ensemble=self.project(frontal(view)).astype(np.int8))
         if self.embedder:
-            template["embedding"] = _bytes_of(self.embedder.embed(view))
+            template.update(self.embedder.describe(view))
         if every_matcher or not self.embedder:
             template.update(self.lgbp.describe(view) | self.sift.describe(view))
         return template
-
-
-def _bytes_of(vector: Array) -> Array:
-    """A unit vector as int8. Its parts stay well under a third."""
-    return fixed_point.quantised(vector * 384, np.int8)

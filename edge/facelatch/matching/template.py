@@ -3,6 +3,7 @@
 import json
 import math
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -15,14 +16,18 @@ class Template(dict[str, Array]):
         layout = [(name, array.dtype.str, array.shape) for name, array in self.items()]
         return b"".join([json.dumps(layout).encode(), b"\n", *(a.tobytes() for a in self.values())])
 
-    @staticmethod
-    def from_bytes(data: bytes) -> "Template":
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
         start = data.index(b"\n") + 1
-        template = Template()
+        template = cls()
         for name, dtype, shape in _layout(data[:start]):
             template[name] = np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape)
             start += template[name].nbytes
         return template
+
+
+class LearntTemplate(Template):
+    """One that the door took from a visit, where the others come from an enrolment."""
 
 
 @lru_cache(maxsize=4)

@@ -4,15 +4,25 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from facelatch.numeric.arrays import Array
 
 _hiding = threading.Lock()
+
+
+@cache
+def use_one_thread() -> None:
+    """For the whole process. On arrays this small, BLAS's and OpenCV's workers only spin."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1, "blas")
 
 
 class OnnxModel:

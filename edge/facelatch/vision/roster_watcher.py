@@ -5,11 +5,12 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from facelatch.matching.fixed_point import Runtime
 from facelatch.matching.roster import Roster
 from facelatch.recogniser import Recogniser
 from facelatch.store import Store, StoreError
 from facelatch.store.faces import BundleChanged
-from facelatch.vision.installed import load_recogniser, load_roster
+from facelatch.vision.installed import RosterLoader
 
 _POLL_SECONDS = 0.25
 
@@ -17,14 +18,15 @@ _POLL_SECONDS = 0.25
 class Loaded(NamedTuple):
     recogniser: Recogniser
     roster: Roster
-    revision: int
+    #: The id of the bundle.
+    bundle: str
 
 
 class RosterWatcher:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, runtime: Runtime = "onnx") -> None:
         self._store = store
-        self._inode = store.home.database.stat().st_ino
-        self._loaded = self._load(None)
+        self._loader = RosterLoader(store, runtime)
+        self._loaded = self._load()
         self._error: Exception | None = None
         threading.Thread(target=self._watch, name="roster_watcher", daemon=True).start()
 
@@ -39,17 +41,14 @@ class RosterWatcher:
             while True:
                 time.sleep(_POLL_SECONDS)
                 # In another database, the roster's ids would name other people.
-                if self._store.home.database.stat().st_ino != self._inode:
+                if self._store.replaced():
                     raise StoreError("The database was replaced, so face entry is starting afresh")
-                if self._store.revision().faces != self._loaded.revision:
-                    self._loaded = self._load(self._loaded.recogniser)
+                self._loaded = self._load()
         except Exception as error:
             self._error = error
 
-    def _load(self, recogniser: Recogniser | None) -> Loaded:
+    def _load(self) -> Loaded:
         while True:
-            revision = self._store.revision().faces
-            recogniser = recogniser or load_recogniser(self._store)
+            models = self._loader.models()
             with suppress(BundleChanged):
-                return Loaded(recogniser, load_roster(self._store, recogniser), revision)
-            recogniser = None
+                return Loaded(models.recogniser, self._loader.roster(models), models.installed.id)

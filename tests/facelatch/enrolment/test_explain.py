@@ -6,14 +6,18 @@ import pytest
 
 from facelatch.enrolment.explain import explain
 from facelatch.face.view import View
+from facelatch.matching.roster import Match
+from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
+
+MATCH = Match(0, Reason.MATCH, score=0.8, threshold=0.6, nearest=0)
 
 
 @pytest.fixture(scope="module")
 def explained(classic_bundle, orl_views):
     recogniser, enrolled = Recogniser(classic_bundle), orl_views[0][:3]
     templates = [recogniser.describe(view) for view in enrolled]
-    return lambda view: explain(recogniser, view, enrolled, templates)
+    return lambda view: explain(recogniser, MATCH, view, enrolled, templates)
 
 
 def test_the_evidence_is_for_the_person_and_against_a_stranger(explained, orl_views):
@@ -46,7 +50,7 @@ def test_a_door_bundle_explains_the_matchers_that_it_does_not_store(
 ):
     recogniser, (*enrolled, probe) = Recogniser(door_bundle), orl_views[0][:4]
     templates = [recogniser.describe(view) for view in enrolled]
-    door = explain(recogniser, probe, enrolled, templates).as_json()["matchers"]
+    door = explain(recogniser, MATCH, probe, enrolled, templates).as_json()["matchers"]
     for matcher, classic in explained(probe).as_json()["matchers"].items():
         assert door[matcher]["score"] == pytest.approx(classic["score"], abs=1e-4)
     verdict = recogniser.roster([(1, templates)]).match(recogniser.describe(probe))

@@ -3,7 +3,6 @@ import pytest
 from facelatch.bundle import BundleError, write_bundle
 from facelatch.enrolment import install
 from facelatch.errors import FacelatchError
-from facelatch.matching.embedding import VARIANTS
 
 
 def state(api):
@@ -16,7 +15,7 @@ def test_a_new_bundle_costs_no_enrolment(classic, classic_bundle, door_bundle, p
     classic.enrol("Ann", photos("s5", 1, 2, 3))
     before, revision = state(classic), classic.store.revision()
     done = classic.install_bundle(door_bundle.path)
-    assert (done.id, done.rebuilt, done.variant in VARIANTS) == (door_bundle.id, 1, True)
+    assert (done.id, done.rebuilt, done.variant in ("int8", "float")) == (door_bundle.id, 1, True)
     assert classic.store.revision().faces > revision.faces
     assert classic.verify(*photos("s5", 4)).person.name == "Ann"
     classic.install_bundle(classic_bundle.path)
@@ -25,14 +24,21 @@ def test_a_new_bundle_costs_no_enrolment(classic, classic_bundle, door_bundle, p
 
 
 @pytest.fixture
+def facts(classic_bundle):
+    return classic_bundle.facts
+
+
+@pytest.fixture
 def parts(classic_bundle):
     return {name: classic_bundle.read(name) for name in classic_bundle.hashes} | {"new": b"part"}
 
 
-def test_a_bundle_that_is_damaged_or_does_not_run_changes_nothing(classic, parts, photos, tmp_path):
+def test_a_bundle_that_is_damaged_or_does_not_run_changes_nothing(
+    classic, parts, facts, photos, tmp_path
+):
     classic.enrol("Ann", photos("s5", 1))
     before, path = state(classic), tmp_path / "new.bundle"
-    write_bundle(path, "classic", parts | {"landmarks.tflite": b"not a model"})
+    write_bundle(path, "classic", parts | {"landmarks.tflite": b"not a model"}, facts)
     with pytest.raises(BundleError, match="do not run here"):
         classic.install_bundle(path)
     path.write_bytes(path.read_bytes()[:-999])
@@ -41,9 +47,12 @@ def test_a_bundle_that_is_damaged_or_does_not_run_changes_nothing(classic, parts
     assert state(classic) == before
 
 
-def test_changes_during_an_install_are_kept(classic, parts, photos, tmp_path, monkeypatch):
+def test_changes_during_an_install_are_kept(classic, parts, facts, photos, tmp_path, monkeypatch):
     classic.enrol("Ann", photos("s5", 1))
-    new, templates = write_bundle(tmp_path / "new.bundle", "classic", parts), install._templates
+    new, templates = (
+        write_bundle(tmp_path / "new.bundle", "classic", parts, facts),
+        install._templates,
+    )
 
     def meanwhile(*arguments):
         monkeypatch.undo()

@@ -83,18 +83,26 @@ def test_a_cut_off_file_is_named_in_one_line(tmp_path, kind, share):
 
 
 def test_a_picture_past_the_limit_is_refused_before_it_is_decoded():
-    side = int(photo.MAX_PIXELS**0.5) + 1
-    with pytest.raises(PhotoError, match="over 120 megapixels"):
-        load_photo(f"P5 {side} {side} 255 ".encode())
+    with pytest.raises(PhotoError, match="over 51 megapixels"):
+        load_photo(b"P5 12600 9450 255 ")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_a_very_large_picture_is_shrunk_and_still_opens_upright(kind, monkeypatch):
+    monkeypatch.setattr(photo, "_LARGEST_KEPT", RGB.size // 6)
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    loaded = load_photo(saved(PICTURE.transpose(Turn.ROTATE_90), kind, exif=exif))
+    assert difference(loaded, RGB[::2, ::2]) < 6
 
 
 def test_folders_list_photos_naturally_and_pass_over_stray_files(tmp_path):
-    names = ["2.JPG", "10.png", "._2.JPG", "Thumbs.db", "notes.txt", "more/1.heic", "@eaDir/3.jpg"]
+    names = ["2.JPG", "10.png", "._2.JPG", "Thumbs.db", "notes.txt", "more/1.HIF", "@eaDir/3.jpg"]
     for path in (tmp_path / "李雷" / name for name in names):
         path.parent.mkdir(exist_ok=True)
         path.touch()
     (tmp_path / ".DS_Store").touch()
-    assert [path.name for path in photos_in(tmp_path)] == ["2.JPG", "10.png", "1.heic"]
+    assert [path.name for path in photos_in(tmp_path)] == ["2.JPG", "10.png", "1.HIF"]
     assert list(people_in(tmp_path)) == ["李雷"]
     with pytest.raises(FacelatchError, match="no subfolders"):
         people_in(tmp_path / "李雷" / "more")

@@ -4,12 +4,13 @@ import pytest
 from facelatch.face.finder import FaceFinder
 from facelatch.face.view import View
 from facelatch.matching.embedding import (
-    VARIANTS,
     Embedder,
     aligned_for_embedding,
     brightened,
     fastest_variant,
 )
+
+VARIANTS = ("int8", "float")
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +21,10 @@ def faces(door_bundle, orl):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_templates_of_one_variant_serve_the_other(door_bundle, faces, variant):
-    enrolled = Embedder(door_bundle).embed(faces[0])
-    itself, same, other = (Embedder(door_bundle, variant).embed(face) @ enrolled for face in faces)
+    enrolled = Embedder(door_bundle).embed(faces[0]).direction
+    itself, same, other = (
+        Embedder(door_bundle, variant).embed(face).direction @ enrolled for face in faces
+    )
     assert itself == pytest.approx(1, abs=0.015)
     assert same > 0.7
     assert other < 0.4
@@ -29,7 +32,11 @@ def test_templates_of_one_variant_serve_the_other(door_bundle, faces, variant):
 
 def test_a_face_in_a_tenth_of_the_light_is_still_itself(door_bundle, faces):
     embedder, face = Embedder(door_bundle), faces[0]
-    assert embedder.embed(View(face.image // 10, face.points)) @ embedder.embed(face) > 0.95
+    assert (
+        embedder.embed(View(face.image // 10, face.points)).direction
+        @ embedder.embed(face).direction
+        > 0.95
+    )
 
 
 def test_a_tight_picture_is_black_beyond_its_edges_and_so_is_its_stored_crop(door_bundle, faces):
@@ -41,7 +48,7 @@ def test_a_tight_picture_is_black_beyond_its_edges_and_so_is_its_stored_crop(doo
         assert not crop[:20].any()
         assert crop[50:90, 40:70].all()
     embedder = Embedder(door_bundle)
-    assert embedder.embed(stored) @ embedder.embed(tight) > 0.97
+    assert embedder.embed(stored).direction @ embedder.embed(tight).direction > 0.97
 
 
 def test_a_well_lit_face_is_left_as_it_is():

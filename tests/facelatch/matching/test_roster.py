@@ -42,7 +42,7 @@ def test_members_are_named_and_strangers_are_not(recogniser, people, size):
 
 
 def test_the_shortlist_changes_no_members_score(recogniser, people, monkeypatch):
-    monkeypatch.setitem(MOST_FUSED, "door", SHORTLIST)
+    monkeypatch.setitem(MOST_FUSED, "embedding", SHORTLIST)
     roster = recogniser.roster(enrolled(people))
     for own in people:
         best = roster.scores(own[6])[recogniser.calibration.profile].max()
@@ -51,7 +51,8 @@ def test_the_shortlist_changes_no_members_score(recogniser, people, monkeypatch)
 
 @pytest.mark.parametrize("most_fused", [SHORTLIST, 100])
 def test_a_claimed_name_passes_only_its_owner(recogniser, people, monkeypatch, most_fused):
-    monkeypatch.setitem(MOST_FUSED, recogniser.calibration.profile, most_fused)
+    for source in MOST_FUSED:
+        monkeypatch.setitem(MOST_FUSED, source, most_fused)
     roster, face = recogniser.roster(enrolled(people)), people[3][0]
     assert [person for person in roster.people if roster.match(face, person).person] == [103]
     assert roster.match(face, only=7).person is None

@@ -10,10 +10,11 @@ from click.testing import CliRunner
 from facelatch.errors import FacelatchError
 from facelatch.face.finder import FaceFinder
 from facelatch.matching.embedding import Embedder
-from facelatch_tools.bench import door, jobs, page
+from facelatch_tools.bench import door, jobs
 from facelatch_tools.bench.figures import amount, at_most, beside, race
 from facelatch_tools.bench.peers import GaborBank, StockLoop
 from facelatch_tools.commands.bench import TITLES
+from facelatch_tools.evaluation.table import check_markers, paste
 from facelatch_tools.main import main
 from facelatch_tools.simulation.stage import at_the_door
 
@@ -52,18 +53,18 @@ def test_a_race_gives_each_work_its_own_mean(monkeypatch):
 
 def test_pasting_changes_only_its_own_section(tmp_path):
     path = tmp_path / "page.md"
-    path.write_text("a <!-- bench x -->old<!-- end --> b <!-- bench y -->\nkept\n<!-- end -->")
-    page.paste(path, "x", r"| \1 |")
+    path.write_text("a <!-- x -->old<!-- end --> b <!-- y -->\nkept\n<!-- end -->")
+    paste(path, "x", r"| \1 |")
     assert path.read_text() == (
-        "a <!-- bench x -->\n| \\1 |\n<!-- end --> b <!-- bench y -->\nkept\n<!-- end -->"
+        "a <!-- x -->\n\n| \\1 |\n\n<!-- end --> b <!-- y -->\nkept\n<!-- end -->"
     )
-    path.write_text("<!-- bench x --> unclosed <!-- bench y --><!-- end -->")
-    with pytest.raises(FacelatchError, match="bench x"):
-        page.check_markers(path, ["x"])
+    path.write_text("<!-- x --> unclosed <!-- y --><!-- end -->")
+    with pytest.raises(FacelatchError, match="<!-- x"):
+        check_markers(path, ["x"])
 
 
 def test_the_manual_has_a_place_for_every_section():
-    page.check_markers(Path(__file__).parents[3] / "docs/performance.md", TITLES)
+    check_markers(Path(__file__).parents[3] / "docs/performance.md", TITLES)
 
 
 @pytest.mark.parametrize("shrink", [1, 2])
@@ -71,7 +72,7 @@ def test_the_stock_loop_really_recognises(door_bundle, orl, shrink):
     finder = FaceFinder(door_bundle)
     face = at_the_door(finder, finder.face_in_photo(orl / "s5/1.pgm"))
     [[theirs]] = StockLoop(shrink)(face.image)
-    assert Embedder(door_bundle).embed(face) @ theirs / np.linalg.norm(theirs) > 0.8
+    assert Embedder(door_bundle).embed(face).direction @ theirs / np.linalg.norm(theirs) > 0.8
 
 
 def test_the_gabor_bank_answers_to_the_right_wave():

@@ -9,7 +9,6 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facelatch.numeric.runtime import LiteModel, OnnxModel
-from facelatch_tools.networks import licence_text
 from facelatch_tools.networks.checkpoint import read_state
 from facelatch_tools.networks.integer import integer_chain, integer_dense
 from facelatch_tools.networks.layers import Conv, quantise
@@ -91,8 +90,8 @@ def test_a_checkpoint_may_name_nothing_but_tensors():
         read_state(pickle.dumps(io.BytesIO))
 
 
-def test_the_notice_credits_what_each_profile_holds():
-    classic, door = licence_text("classic"), licence_text("door")
+def test_the_notice_credits_what_each_profile_holds(classic_bundle, door_bundle):
+    classic, door = (b.read("LICENCES.txt").decode() for b in (classic_bundle, door_bundle))
     assert all(word in door for word in ("MediaPipe", "SFace", "Minivision", "END OF TERMS"))
     assert "MediaPipe" in classic
     assert "SFace" not in classic

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from facelatch.matching.embedding import VARIANTS, Embedder, brightened
+from facelatch.matching.embedding import Embedder, brightened
 from facelatch.numeric.runtime import OnnxModel
 from facelatch_tools.main import main
-from facelatch_tools.networks import embedding_parts, liveness_parts
+from facelatch_tools.networks import fasnet, sface
 from facelatch_tools.networks.ranges import sample_crops
 from facelatch_tools.networks.sface import plain_sface, read_sface
 
 
-@pytest.mark.parametrize(("variant", "least"), list(zip(VARIANTS, (0.985, 0.999), strict=True)))
+@pytest.mark.parametrize(
+    ("variant", "least"), list(zip(sface.NETWORK.variants, (0.985, 0.999), strict=True))
+)
 def test_each_variant_agrees_with_the_makers_network(door_bundle, orl, variant, least):
     original, embedder = (
         OnnxModel(plain_sface().SerializeToString()),
@@ -22,11 +24,11 @@ def test_each_variant_agrees_with_the_makers_network(door_bundle, orl, variant, 
         crop = (grey * [0.6, 0.75, 1]).astype(np.uint8)  # Tinted, so that channel order counts.
         rgb = brightened(crop)[..., ::-1].transpose(2, 0, 1)[None].astype(np.float32)
         expected = original(rgb)[0][0]
-        assert embedder.embed_aligned(crop) @ expected / np.linalg.norm(expected) > least
+        assert embedder.embed_aligned(crop).direction @ expected / np.linalg.norm(expected) > least
 
 
 def test_converting_again_gives_the_same_bytes(door_bundle):
-    parts = embedding_parts() | liveness_parts()
+    parts = sface.packed().parts | fasnet.liveness_parts()
     assert [name for name, data in parts.items() if door_bundle.read(name) != data] == []
 
 

@@ -5,13 +5,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from facelatch.errors import FacelatchError
 from facelatch.face.photo import people_in
 from facelatch_tools.commands.study import TABLES
 from facelatch_tools.evaluation.dataset import Sample
-from facelatch_tools.evaluation.table import Table
 from facelatch_tools.main import main
-from facelatch_tools.study import door, manual, sets
+from facelatch_tools.study import door, sets
 from facelatch_tools.training.split import Role, role
 
 
@@ -29,19 +27,6 @@ def test_the_lamp_angle_comes_from_both_angles_in_the_name(lamp, angle):
 def test_other_days_leave_out_every_day_that_was_enrolled():
     days = [named(f"1_00_00_{day}_5.jpg") for day in ("01", "01", "02", "02", "03", "01")]
     assert sets.on_other_days(days) == [4]
-
-
-def test_a_page_keeps_its_words_and_gets_the_new_table(tmp_path):
-    page = tmp_path / "page.md"
-    page.write_text("before\n<!-- a -->\nold\n<!-- end -->\n<!-- b -->\nkept\n<!-- end -->\n")
-    manual.update(page, "a", Table("Title", ["x"], [["1"]]))
-    table = "\nTitle\n\n| x   |\n| --- |\n| 1   |\n\n"
-    assert (
-        page.read_text()
-        == f"before\n<!-- a -->\n{table}<!-- end -->\n<!-- b -->\nkept\n<!-- end -->\n"
-    )
-    with pytest.raises(FacelatchError, match="<!-- c -->"):
-        manual.update(page, "c", Table("", ["x"], []))
 
 
 @pytest.mark.slow

@@ -47,14 +47,14 @@ def test_the_tail_fit_is_right_for_a_slow_tail_and_cautious_for_a_quick_one():
 
 def test_the_threshold_holds_in_the_worst_scene_where_every_stranger_is_of_one_kind():
     random = np.random.default_rng(0)
-    alike, unlike = random.exponential(0.04, 400_000), random.exponential(0.01, 600_000)
+    alike, unlike = random.exponential(0.04, 300_000), random.exponential(0.01, 700_000)
     scenes = [Trials({}, {"a": scores}) for scores in (unlike, np.concatenate([alike, unlike]))]
     start, step = worst_tail(scenes, {"a": Source(low=0, high=1, reliability=1)})
     assert (alike > start + 3 * step).mean() == pytest.approx(1e-3, rel=0.2)
 
 
 def test_few_comparisons_vouch_for_nobody():
-    assert [supported_roster(count) for count in (2_000, 60_000, 1_200_000)] == [0, 10, 200]
+    assert [supported_roster(count) for count in (2_000, 30_000, 1_200_000)] == [0, 10, 200]
 
 
 def test_too_few_people_get_one_line_and_no_file(orl, tmp_path):

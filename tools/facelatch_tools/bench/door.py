@@ -24,7 +24,7 @@ from facelatch_tools.bench.peers import Dlib, GaborBank, StockLoop
 from facelatch_tools.bench.processes import Running, cost_of, watch_door
 from facelatch_tools.bench.scenery import empty_doorway
 from facelatch_tools.bench.setting import ROSTER, Setting
-from facelatch_tools.bench.visits import play_visits, slowest_notice
+from facelatch_tools.bench.visits import play_visits, slowest_notice, two_camera_rows
 from facelatch_tools.simulation.stage import RATE
 from facelatch_tools.staging import command_line, held_up, write_clip
 
@@ -43,6 +43,7 @@ def report(setting: Setting, scratch: Path) -> str:
         beside("CPU per camera frame over whole visits", frame, STOCK, visits.peers[0], 10),
         beside("", frame, SMALL_STOCK, visits.peers[1]),
         beside("Slowest frame in a visit", max(visits.frames), STOCK, visits.peers[0], 1),
+        *two_camera_rows(setting),
         *_one_photo(setting, stock),
         *_ensemble(setting),
         at_most("Empty doorway", 100 * empty.total_load, "% of a core", 2),

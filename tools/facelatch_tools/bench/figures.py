@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
+from facelatch_tools.evaluation.table import Table
+
 Item = TypeVar("Item")
 
 
@@ -68,5 +70,4 @@ def targets_table(rows: Iterable[Row]) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return Table("", headings, list(rows)).markdown()

@@ -91,7 +91,7 @@ def _large_photos(face: Face, scratch: Path) -> list[Path]:
 
 def _with_another_id(bundle: Bundle, path: Path) -> Path:
     parts = {name: bundle.read(name) for name in bundle.hashes}
-    return write_bundle(path, bundle.profile, parts | {"note.txt": b"A copy"}).path
+    return write_bundle(path, bundle.profile, parts | {"note.txt": b"A copy"}, bundle.facts).path
 
 
 def _people(folder: Path) -> list[Path]:

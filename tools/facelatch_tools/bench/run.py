@@ -16,7 +16,7 @@ from facelatch.api import Facelatch
 from facelatch.bundle import Bundle
 from facelatch.errors import FacelatchError
 from facelatch_tools.assets import orl_faces
-from facelatch_tools.bench import door, jobs, pages, steps
+from facelatch_tools.bench import door, jobs, pages, site, steps
 from facelatch_tools.bench.setting import Setting
 from facelatch_tools.export import export
 
@@ -35,7 +35,7 @@ def run(
     with tempfile.TemporaryDirectory(prefix="facelatch-") as name, threadpool_limits(1):
         scratch = Path(name)
         models = Bundle(bundle) if bundle else export(scratch / "door.bundle")
-        if models.profile != "door":
+        if "embedding" not in models.facts:
             raise FacelatchError(f"{bundle} is a classic bundle; the benchmark needs a door bundle")
         with Facelatch(scratch / "home", create=True) as api:
             setting = cache(lambda: Setting(api, models.path, visitors or [orl_faces()]))
@@ -44,6 +44,7 @@ def run(
                 "steps": lambda: steps.report(setting()),
                 "jobs": lambda: jobs.report(setting(), scratch, crowd or orl_faces()),
                 "pages": lambda: pages.report(models.path),
+                "site": lambda: site.report(scratch, models.path, setting().spare_looks),
                 "training": lambda: jobs.training_report(scratch, training),
             }
             for section in sections:

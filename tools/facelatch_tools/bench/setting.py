@@ -9,7 +9,6 @@ from facelatch.errors import FacelatchError
 from facelatch.face.landmarks import Face
 from facelatch.store.faces import Look
 from facelatch.store.person import Consent
-from facelatch.vision.installed import load_roster
 from facelatch_tools.simulation.cast import people_in
 
 ROSTER = 200
@@ -38,7 +37,7 @@ class Setting:
             for index, looks in enumerate(members + [self.spare_looks] * (ROSTER - len(members))):
                 person = store.people.add(f"Person {index}")
                 store.faces.add(person, looks, self.installation.id, consent)
-        self.roster = load_roster(store, self.recogniser)
+        self.roster = api.verifier.roster(api.verifier.models())
 
     def _look(self, face: Face) -> Look:
         crop = face.cropped()

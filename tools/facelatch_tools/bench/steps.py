@@ -2,7 +2,7 @@
 
 from facelatch.face.quality import assess
 from facelatch.liveness.texture import TextureCheck
-from facelatch.matching.embedding import VARIANTS, Embedder
+from facelatch.matching.embedding import Embedder
 from facelatch.matching.galleries import gallery_makers
 from facelatch_tools.bench.figures import amount, race, table
 from facelatch_tools.bench.setting import ROSTER, Setting
@@ -26,7 +26,7 @@ def report(setting: Setting) -> str:
         ("Passive liveness, both networks", TextureCheck(bundle).score, ""),
         *(
             (f"Embedding, {variant}", Embedder(bundle, variant).embed, scoring("embedding"))
-            for variant in VARIANTS
+            for variant in bundle.facts["embedding"]["variants"]
         ),
         ("GC, LEC and HEC", recogniser.ensemble.describe, scoring("ensemble")),
         ("LGBP", recogniser.matchers.lgbp.describe, scoring("lgbp")),

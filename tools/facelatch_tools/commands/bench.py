@@ -10,6 +10,7 @@ TITLES = {
     "steps": "Each step",
     "jobs": "Long jobs",
     "pages": "The web pages",
+    "site": "A site",
     "training": "Training",
 }
 
@@ -42,9 +43,10 @@ def command(
     """Time facelatch beside its peers, and print Markdown.
 
     It works in a temporary home with a simulated lock, and takes a few minutes. Without folders
-    of your own it uses 13 sample people. Stop other work first, a running door too.
+    of your own it uses 13 sample people. Stop other work first, a running door too. The site's
+    section needs nats-server, and runs only when it is asked for.
     """
-    sections = [name for name in TITLES if name in only or not only]
+    sections = [name for name in TITLES if name in only or not (only or name == "site")]
     if not train:
         if "training" in only:
             raise click.UsageError("--only training needs --train FOLDER")
@@ -52,12 +54,12 @@ def command(
 
     # OpenCV 5 warns about its own defaults each time that a stock model is loaded.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
-    from facelatch_tools.bench import page
     from facelatch_tools.bench.run import run
+    from facelatch_tools.evaluation.table import check_markers, paste
 
     if update:
-        page.check_markers(update, sections)
+        check_markers(update, sections)
     for section, markdown in run(sections, bundle, visitors, crowd, train):
         click.echo(f"## {TITLES[section]}\n\n{markdown}\n")
         if update:
-            page.paste(update, section, markdown)
+            paste(update, section, markdown)

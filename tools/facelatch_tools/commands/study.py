@@ -26,7 +26,8 @@ def command(
 
     FACES holds the folders orl, yale_b, nuaa, london, lfw and lfw_singles, and london_info.csv.
     """
-    from facelatch_tools.study import door, manual, papers
+    from facelatch_tools.evaluation.table import paste
+    from facelatch_tools.study import door, papers
     from facelatch_tools.study.sets import Study
 
     makers = {
@@ -46,4 +47,4 @@ def command(
             table = makers[name](study)
             click.echo(table.markdown() + "\n")
             if update:
-                manual.update(update, name, table)
+                paste(update, name, table.markdown())

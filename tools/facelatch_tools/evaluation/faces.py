@@ -77,7 +77,7 @@ def view_of(recogniser: Recogniser, sample: Sample) -> View:
     if sample.points is None:
         return recogniser.finder.face_in_photo(sample.path)
     image = load_photo(sample.path)
-    # As when the points were marked on a larger copy.
+    # As when the points were marked on a larger copy, or the picture is so large that it is shrunk.
     if not View(image, sample.points[EYES]).is_whole:
         raise Refusal(Reason.COVERED)
     return View(image, sample.points)

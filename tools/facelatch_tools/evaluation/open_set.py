@@ -127,8 +127,9 @@ def _enrol(recogniser: Recogniser, samples: Sequence[Sample]) -> list[bytes]:
             continue
         if not (quality := assess(view)).enrolment_reason:
             crop = view.cropped().to_bytes()
-            template = recogniser.describe(View.from_bytes(crop)).to_bytes()
-            usable.append(Usable(sample.name, Look(crop, template), quality.score))
+            template = recogniser.describe(View.from_bytes(crop))
+            if recogniser.can_enrol(template):
+                usable.append(Usable(sample.name, Look(crop, template.to_bytes()), quality.score))
     try:
         return [look.template for look in choose(recogniser, usable).looks]
     except Refusal:

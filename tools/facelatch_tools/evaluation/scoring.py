@@ -24,7 +24,7 @@ COLUMNS = (*CLASSIC_COLUMNS, "embedding", "door")
 
 
 def columns_of(bundle: Path) -> Sequence[str]:
-    return COLUMNS if Bundle(bundle).profile == "door" else CLASSIC_COLUMNS
+    return COLUMNS if "embedding" in Bundle(bundle).facts else CLASSIC_COLUMNS
 
 
 def normalised(source: str) -> str:

@@ -4,7 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
+from facelatch.bundle import Bundle
+from facelatch.matching.fixed_point import read_arrays
 from facelatch.reasons import Reason
+from facelatch_tools import fingerprints
 from facelatch_tools.evaluation.faces import Faces
 from facelatch_tools.evaluation.open_set import OpenSet
 from facelatch_tools.evaluation.rates import Operating, Rates
@@ -22,8 +27,30 @@ def headline(faces: Faces, tally: Tally) -> str:
     )
 
 
+def _people_in_training(faces: Faces) -> list[str]:
+    """Known by a photo's very bytes or by a full name, so some may go unnoticed."""
+    bundle = Bundle(faces.bundle)
+    if fingerprints.PART not in bundle:
+        return []
+    marks = set(
+        read_arrays(bundle.read(fingerprints.PART)).get("fingerprints", np.empty(0)).tolist()
+    )
+    seen = (
+        sample.person
+        for number, sample in enumerate(faces.samples)
+        if fingerprints.of_name(sample.person) in marks
+        or (number not in faces.missed and fingerprints.of_photo(sample.path) in marks)
+    )
+    return list(dict.fromkeys(seen))
+
+
 def warnings(faces: Faces) -> list[str]:
     found, samples = [], faces.samples
+    if seen := _people_in_training(faces):
+        found.append(
+            f"{len(seen):,} of these people were used to train or calibrate the bundle, which "
+            f"makes the results look better than they are: {_some(seen)}"
+        )
     for reason, count in Counter(faces.missed.values()).items():
         names = (samples[number].name for number, why in faces.missed.items() if why is reason)
         found.append(f"{reason.text} in {_images(count)}, counted as rejected: {_some(names)}")

@@ -6,17 +6,14 @@ with, and which is exact because each step is first shown to stay within `bounds
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
 from facelatch.matching.fixed_point import Computation, Constants, Value
 from facelatch.numeric.arrays import Array
 from facelatch_tools.graph.bounds import BoundsOps, Interval, any_picture
-
-_OPSET, _IR_VERSION = 13, 8
+from facelatch_tools.graph.builder import OnnxGraph
 
 
 @dataclass(frozen=True)
@@ -27,27 +24,16 @@ class Tensor:
 
 def to_onnx(computation: Computation, constants: Constants, shape: Sequence[int]) -> bytes:
     """The graph from an 8-bit picture of `shape` to int32 results."""
-    ops = OnnxOps()
-    picture = Tensor(ops.node("Cast", "face", to=TensorProto.FLOAT), any_picture(shape))
-    result = computation(ops, picture, constants)
-    output = ops.node("Cast", result.name, to=TensorProto.INT32)
-    graph = helper.make_graph(
-        ops.nodes,
-        computation.__name__,
-        [helper.make_tensor_value_info("face", TensorProto.UINT8, shape)],
-        [helper.make_tensor_value_info(output, TensorProto.INT32, result.bounds.low.shape)],
-        ops.constants,
-    )
-    opsets = [helper.make_opsetid("", _OPSET)]
-    return bytes(
-        helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString()
-    )
+    graph = OnnxGraph(TensorProto.UINT8, shape)
+    picture = Tensor(graph.apply("Cast", graph.input, to=TensorProto.FLOAT), any_picture(shape))
+    result = computation(OnnxOps(graph), picture, constants)
+    output = graph.apply("Cast", result.name, to=TensorProto.INT32)
+    return graph.to_bytes(output, TensorProto.INT32, result.bounds.low.shape)
 
 
 class OnnxOps:
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
+    def __init__(self, graph: OnnxGraph) -> None:
+        self.node = graph.apply
         self._bounds = BoundsOps()
 
     def add(self, a: Value, b: Value) -> Value:
@@ -109,23 +95,11 @@ class OnnxOps:
         name = self.node(operator, x.name, chosen.astype(np.int32))
         return Tensor(name, self._bounds.rows(x.bounds, chosen))
 
-    def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a step whose inputs are names or constants, and name its output."""
-        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
-        output = f"{operator}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
-
     def _binary(self, operator: str, a: Value, b: Value, bounds: Interval) -> Tensor:
         return Tensor(self.node(operator, self._float(a), self._float(b)), bounds)
 
     def _float(self, x: Value) -> str:
         return x.name if isinstance(x, Tensor) else self.node("Cast", x, to=TensorProto.FLOAT)
-
-    def _constant(self, array: Array) -> str:
-        name = f"constant{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(array), name))
-        return name
 
 
 def _bounds(x: Value) -> Value:

@@ -15,6 +15,12 @@ _EPSILON = 1e-5
 #: Each stage's block that halves the picture, then the name and number of its residual blocks.
 _STAGES = (("conv_23", "conv_3", 4), ("conv_34", "conv_4", 6), ("conv_45", "conv_5", 2))
 
+NOTICE = """\
+MiniFASNetV2 and MiniFASNetV1SE
+    By Minivision: https://github.com/minivision-ai/Silent-Face-Anti-Spoofing
+    Changed: batch norms folded in, weights rounded, and written again for LiteRT.
+"""
+
 
 def liveness_parts() -> dict[str, bytes]:
     """The bundle parts that `TextureCheck` runs."""

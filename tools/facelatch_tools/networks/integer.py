@@ -9,12 +9,12 @@ weights on either side, so each channel fills its 256 levels.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
 from facelatch.numeric.arrays import Array
+from facelatch_tools.graph.builder import OnnxGraph
 from facelatch_tools.networks.layers import Conv, quantise
 
 # Without VNNI, x86 sums pairs of products in 16 bits, which larger weights would saturate.
@@ -22,33 +22,6 @@ _DENSE_LIMIT = 63
 _DEPTHWISE_LIMIT = 127
 _MID_GREY = 128
 _SLIGHT_SLOPE = 0.02
-
-
-class OnnxGraph:
-    """A graph under construction, with one input."""
-
-    def __init__(self, kind: int, shape: list[int]) -> None:
-        self.input = "input"
-        self._input = helper.make_tensor_value_info(self.input, kind, shape)
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-
-    def apply(self, operator: str, *inputs: str | Array | np.generic, **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"{operator}{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
-
-    def to_bytes(self, output: str) -> bytes:
-        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "network", [self._input], [result], self._constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
-        return bytes(model.SerializeToString())
-
-    def _constant(self, values: Array | np.generic) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(values), name))
-        return name
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ import numpy as np
 from facelatch.bundle import Bundle
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.face.finder import FaceFinder
-from facelatch.matching.embedding import PIXEL_SCALING, aligned_for_embedding, brightened
+from facelatch.matching.embedding import aligned_for_embedding, brightened
 from facelatch.numeric.arrays import Array, Image
 from facelatch.numeric.runtime import LiteModel
 from facelatch.system.files import visible_entries
 from facelatch.system.parallel import progress
-from facelatch_tools.networks.sface import float_trunk, read_sface
+from facelatch_tools.networks.sface import PIXEL_SCALING, float_trunk, read_sface
 
 #: The share of faces, in percent, that must fit a channel's range at every pixel.
 COVERAGE = 99.7

@@ -9,15 +9,37 @@ import onnx
 from onnx import numpy_helper
 
 from facelatch.face.view import STANDARD_SIDE
-from facelatch.matching.embedding import HEAD, TRUNKS
+from facelatch.matching.embedding import Lengths, Network, Variant
 from facelatch.numeric.arrays import Array
 from facelatch_tools.assets import SFACE, fetch
 from facelatch_tools.networks.integer import integer_chain, integer_dense
 from facelatch_tools.networks.layers import Conv, batch_norm
 from facelatch_tools.networks.lite import LiteGraph
+from facelatch_tools.networks.packed import PackedEmbedding
+from facelatch_tools.weights import SFACE_ID
 
 RANGES = "sface_ranges.npz"
 
+#: The gain and offset that take pixels to what the float trunk expects.
+PIXEL_SCALING = (1 / 128, -127.5 / 128)
+
+_INT8, _FLOAT = "embedding/trunk_int8.onnx", "embedding/trunk_float.tflite"
+_HEAD = "embedding/head.onnx"
+NETWORK = Network(
+    side=STANDARD_SIDE,
+    size=128,
+    variants={
+        "int8": Variant([_INT8, _HEAD], "BGRA"),
+        "float": Variant([_FLOAT, _HEAD], "BGR", scaling=PIXEL_SCALING),
+    },
+    # A clear face gives about 12.7, and an inverted one 7.6.
+    lengths=Lengths(to_match=7.5, to_enrol=9.3, weak=10.5, strong=12.0, slope=0.06),
+)
+_NOTICE = """\
+SFace
+    By Yaoyao Zhong and others, from OpenCV Zoo: https://github.com/opencv/opencv_zoo
+    Changed: batch norms folded in, weights rounded, and written again for ONNX Runtime and LiteRT.
+"""
 _FEATURE_SIDE = 7
 
 
@@ -29,8 +51,7 @@ class SFace:
     head: Conv
 
 
-def embedding_parts() -> dict[str, bytes]:
-    """The bundle parts that `Embedder` runs."""
+def packed() -> PackedEmbedding:
     network = read_sface()
     with (files("facelatch_models") / RANGES).open("rb") as file:
         stored = np.load(file)["ranges"]
@@ -38,12 +59,13 @@ def embedding_parts() -> dict[str, bytes]:
     ranges = np.split(stored, ends[:-1], axis=1)
     extremes = ranges[-1][:2].astype(np.float64)
     features = np.maximum(extremes, 0) + network.trunk[-1].slopes * np.minimum(extremes, 0)
-    return {
-        TRUNKS["int8"]: integer_chain(network.trunk, ranges, STANDARD_SIDE),
-        TRUNKS["float"]: float_trunk(network.trunk),
+    parts = {
+        _INT8: integer_chain(network.trunk, ranges, STANDARD_SIDE),
+        _FLOAT: float_trunk(network.trunk),
         # Two thirds of the weights, each used once: memory sets its speed, so 8 bits always win.
-        HEAD: integer_dense(network.head, min(features.min(), 0), features.max()),
+        _HEAD: integer_dense(network.head, min(features.min(), 0), features.max()),
     }
+    return PackedEmbedding(SFACE_ID, NETWORK, parts, _NOTICE)
 
 
 def float_trunk(layers: list[Conv], tapped: bool = False) -> bytes:

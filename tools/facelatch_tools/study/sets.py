@@ -49,7 +49,7 @@ class Study(ExitStack):
             raise FacelatchError(f"{root} lacks {', '.join(missing)}; see docs/accuracy.md")
         self.root, self.bundle = root, bundle
         self.calibration = Calibration.of(Bundle(bundle))
-        if self.calibration.profile != "door":
+        if "embedding" not in self.calibration.sources:
             raise FacelatchError("The study needs a bundle of the door profile")
         self._faces: dict[str, Faces] = {}
         self._tallies: dict[str, Tally] = {}

@@ -1,76 +1,123 @@
-"""Chooses every weight and threshold, on people apart from those that the FDAs were fitted on."""
+"""Chooses the cohort, the fusions and the thresholds, on people that no projection has seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from facelatch.matching.calibration import AIM, HOUSEHOLD, TRIES_PER_VISIT, Calibration, Source
 from facelatch.matching.cohort import Cohort
+from facelatch.matching.embedding import Lengths
 from facelatch.matching.ensemble import Ensemble
-from facelatch.matching.fusion import FUSIONS, fuse
+from facelatch.matching.fusion import fuse
 from facelatch.numeric.arrays import Array
-from facelatch_tools.training.scenes import PLAIN, SCENES
-from facelatch_tools.training.trials import Described, Trials, run_trials
+from facelatch_tools.profiles import FUSIONS, PROFILES
+from facelatch_tools.training.cohort import NEAREST_SHARE, Stacks, with_door_faces
+from facelatch_tools.training.scenes import PLAIN, SCENES, Photos
+from facelatch_tools.training.trials import Trials, run_trials
 from facelatch_tools.training.weighing import weigh_ensemble, weigh_sources
 
-# The false-accept rate at which each fusion's sources are weighed.
-_WEIGHED_AT = {"sift_ds": 1e-2, "classic": 1e-3, "door": 1e-4}
-# One stranger's view in ten to this power passes for the same person's.
-_SAME_PERSON_DECADES = {"classic": 2.5, "door": 4.0}
 # The tail is fitted between these ranks. Above them, a few wrong labels would decide it.
 _TAIL_RANKS = (30, 1000)
 # High scores come from strangers of one sex and ethnic group. Those are taken to be this share of
 # the calibration's pairs, and at a door they may be everyone.
-_ALIKE_SHARE = 0.4
+_ALIKE_SHARE = 0.3
 _CONFLICT_QUANTILE = 0.999
 _ROSTER_STEPS = (0, 10, 20, 50, 100, 200)
 # A roster is supported while its threshold is at most this far past what the counts can show.
 _MOST_EXTRAPOLATION = 25
-_CAVEATS = {
-    "door": "Close relatives have a better chance.",
-    "classic": "Do not rely on it: in studio light the classic profile takes strangers for "
-    "members.",
-}
+# In steps of the tail: how far a household's threshold stays above the nearest strangers at a
+# door, and how far above it two "strangers" are taken to be one person in two folders.
+_CLEARANCE, _ONE_PERSON = 0.5, 4
+_FOLDS = 3
+
+
+class Scoring(NamedTuple):
+    """All that turns templates into normalised scores."""
+
+    ensemble: Ensemble
+    stacks: Stacks
+    lengths: Lengths | None
+    nearest_share: float = NEAREST_SHARE
 
 
 def calibrate(
-    photos: Sequence[Described], people: Array, cohort_stacks: Mapping[str, Array], seed: int
+    photos: Photos, door: Photos, stacks: Stacks, lengths: Lengths | None, seed: int
 ) -> dict[str, Calibration]:
-    """A calibration for each profile whose sources the templates hold."""
-    local_weights, global_weight = weigh_ensemble(photos, people, seed)
-    ensemble = Ensemble(np.asarray, local_weights, global_weight)
-    cohort = Cohort(cohort_stacks, ensemble)
-    for template in (template for photo in photos for template in photo.values()):
-        template["levels"] = cohort.levels(template)
-    trials = {scene: run_trials(photos, people, scene, ensemble) for scene in SCENES}
-    fusions = {
-        column: weigh_sources(list(trials.values()), names, _WEIGHED_AT[column])
-        for column, names in FUSIONS.items()
-        if set(names) <= set(trials[PLAIN].genuine)
-    }
-    comparisons = len(trials[PLAIN].impostor["hec"])
-    basis = (
-        f"It is extrapolated from {comparisons:,} comparisons among {len(set(people)):,} people in "
-        f"photos, under the worst of {len(SCENES)} lights and cameras, and not measured at a door."
-    )
+    """A calibration for each profile whose sources the templates hold.
 
-    def for_profile(profile: str) -> Calibration:
-        start, step = worst_tail(list(trials.values()), fusions[profile])
-        return Calibration(
-            profile=profile,
+    `stacks` is the cohort without the `door` faces, which join it.
+    """
+    local_weights, global_weight = weigh_ensemble(photos, seed)
+    scoring = Scoring(Ensemble(np.asarray, local_weights, global_weight), stacks, lengths)
+    _set_levels(photos, scoring._replace(stacks=with_door_faces(stacks, door)))
+    trials = [run_trials(photos, scene, scoring.ensemble, lengths) for scene in SCENES]
+    fusions = {
+        column: weigh_sources(trials, fusion)
+        for column, fusion in FUSIONS.items()
+        if set(fusion.sources) <= set(trials[0].genuine)
+    }
+    comparisons = len(trials[0].impostor["hec"])
+    basis = (
+        f"It is extrapolated from {comparisons:,} comparisons among {len(set(photos.people)):,} "
+        f"people in photos, under the worst of {len(SCENES)} lights and cameras, and not measured "
+        "at a door."
+    )
+    calibrations = {}
+    for name in (name for name in PROFILES if name in fusions):
+        profile, (start, step) = PROFILES[name], worst_tail(trials, fusions[name])
+        calibrations[name] = Calibration(
+            profile=name,
             local_weights=local_weights,
             global_weight=global_weight,
             fusions=fusions,
             tail_start=round(start, 4),
             tail_step=round(step, 4),
             margin=round(step / 2, 4),
-            most_conflict=_most_conflict(list(trials.values()), fusions[profile], start + 4 * step),
-            same_person=round(start + _SAME_PERSON_DECADES[profile] * step, 4),
-            supported_roster=supported_roster(comparisons) if profile == "door" else 0,
-            basis=f"{basis} {_CAVEATS[profile]}",
+            most_conflict=_most_conflict(trials, fusions[name], start + 4 * step),
+            same_person=round(start + profile.same_person_decades * step, 4),
+            supported_roster=supported_roster(comparisons) if profile.face_alone else 0,
+            basis=f"{basis} {profile.caveat}",
+            nearest_share=NEAREST_SHARE,
         )
+    return calibrations
 
-    return {profile: for_profile(profile) for profile in ("classic", "door") if profile in fusions}
+
+def raised_for_door(
+    calibrations: Mapping[str, Calibration],
+    door: Photos,
+    stacks: Stacks,
+    lengths: Lengths | None,
+    say: Callable[[str], None],
+) -> dict[str, Calibration]:
+    """The same, with thresholds that clear every pair of strangers among the `door` faces.
+
+    Thresholds never fall: one door's faces are too few to vouch for a lower one.
+    """
+    any_one = next(iter(calibrations.values()))
+    ensemble = Ensemble(np.asarray, any_one.local_weights, any_one.global_weight)
+    folds = np.unique(door.people, return_inverse=True)[1] % _FOLDS
+    for fold in range(_FOLDS):  # Nobody is normalised against their own pictures.
+        others = with_door_faces(stacks, door.where(folds != fold))
+        scoring = Scoring(ensemble, others, lengths, any_one.nearest_share)
+        _set_levels(door.where(folds == fold), scoring)
+    strangers = run_trials(door, PLAIN, ensemble, lengths).impostor
+    raised = {}
+    for name, calibration in calibrations.items():
+        scores = fuse(strangers, calibration.sources).mass.genuine
+        threshold, step = calibration.threshold(1), calibration.tail_step
+        doubtful = scores > threshold + _ONE_PERSON * step
+        if doubtful.any():
+            say(f"{name}: left out {doubtful.sum()} scores that suggest one person in two folders")
+        nearest = float(scores[~doubtful].max(initial=0))
+        rise = max(nearest + _CLEARANCE * step - threshold, 0)
+        raised[name] = replace(calibration, tail_start=round(calibration.tail_start + rise, 4))
+        say(
+            f"{name}: the nearest strangers score {nearest:.3f}, and a household's threshold is "
+            f"{threshold + rise:.3f}" + (f", up from {threshold:.3f}" if rise else "")
+        )
+    return raised
 
 
 def fit_tail(impostor: Array) -> tuple[float, float]:
@@ -95,6 +142,12 @@ def worst_tail(trials: Sequence[Trials], sources: Mapping[str, Source]) -> tuple
     tails = (fit_tail(fuse(scene.impostor, sources).mass.genuine) for scene in trials)
     start, step = max(tails, key=lambda tail: tail[0] + decades * tail[1])
     return start - step * float(np.log10(_ALIKE_SHARE)), step
+
+
+def _set_levels(photos: Photos, scoring: Scoring) -> None:
+    cohort = Cohort(scoring.stacks, scoring.ensemble, scoring.nearest_share)
+    for template in photos.templates():
+        template["levels"] = cohort.levels(template)
 
 
 def _most_conflict(trials: Sequence[Trials], sources: Mapping[str, Source], good: float) -> float:

@@ -15,13 +15,13 @@ from facelatch.face.quality import assess
 from facelatch.face.view import View
 from facelatch.numeric.arrays import Array
 from facelatch.system.parallel import in_parallel
+from facelatch_tools import fingerprints
 from facelatch_tools.training.relight import Lamps, standard_mesh
-from facelatch_tools.training.split import Role, draw, role
+from facelatch_tools.training.split import Role, Split, draw, role
 
 #: Past these, photos and people are left out, which bounds the time and the memory.
 MOST_PHOTOS_EACH = 12
-MOST_PHOTOS = {Role.FITTING: 9000, Role.CALIBRATION: 3000, Role.COHORT: 700}
-LEAST_PEOPLE = {Role.FITTING: 20, Role.CALIBRATION: 6}
+MOST_PHOTOS = {Role.FITTING: 9000, Role.CALIBRATION: 3000, Role.COHORT: 700, Role.DOOR: 2000}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Sample:
     person: int
     crop: bytes
     mesh: Array
+    fingerprints: tuple[int, ...] = ()
 
     @property
     def view(self) -> View:
@@ -36,23 +37,28 @@ class Sample:
 
 
 def read_faces(
-    folders: Sequence[Path], finder_bundle: Path, seed: int, say: Callable[[str], None]
+    folders: Sequence[Path],
+    finder_bundle: Path,
+    split: Split,
+    seed: int,
+    say: Callable[[str], None],
 ) -> dict[Role, list[Sample]]:
-    chosen = _choose(folders, seed, say)
-    photos = [photo for _, _, photo in chosen]
+    chosen = _choose(folders, split, seed, say)
+    photos = [photo for *_, photo in chosen]
     read = in_parallel(_read, photos, partial(_finder, finder_bundle), "Finding faces")
     samples: dict[Role, list[Sample]] = {part: [] for part in MOST_PHOTOS}
-    for (part, person, photo), result in zip(chosen, read, strict=True):
+    for (part, person, name, photo), result in zip(chosen, read, strict=True):
         if isinstance(result, str):
             say(f"Skipped {photo}: {result}")
         else:
-            samples[part].append(Sample(person, *result))
-    for part, least in LEAST_PEOPLE.items():
+            marks = filter(None, [fingerprints.of_photo(photo), fingerprints.of_name(name)])
+            samples[part].append(Sample(person, *result, tuple(marks)))
+    for part, least in split.least.items():
         photos_each = np.unique(people_of(samples[part]), return_counts=True)[1]
         if (found := int((photos_each > 1).sum())) < least:
             raise FacelatchError(
                 f"Only {found} people with two usable photos fell to {part.value}, which needs "
-                f"{least}; train on 40 people at the very least, and on a thousand if you can"
+                f"{least}; {split.advice}"
             )
     return samples
 
@@ -75,22 +81,25 @@ def augmented(samples: Sequence[Sample], lamps: Lamps, seed: int) -> tuple[Itera
 
 
 def _choose(
-    folders: Sequence[Path], seed: int, say: Callable[[str], None]
-) -> list[tuple[Role, int, Path]]:
+    folders: Sequence[Path], split: Split, seed: int, say: Callable[[str], None]
+) -> list[tuple[Role, int, str, Path]]:
     distinct = dict.fromkeys(folder.resolve() for folder in folders)
     people = [person for folder in distinct for person in people_in(folder).items()]
-    chosen: list[tuple[Role, int, Path]] = []
+    chosen: list[tuple[Role, int, str, Path]] = []
+    at_door: dict[str, int] = {}
     room, held_out, surplus = dict(MOST_PHOTOS), 0, 0
     # In a drawn order, so that the limits cut every folder alike.
     for number, (name, photos) in enumerate(sorted(people, key=lambda p: draw(p[0], seed + 1))):
-        part = role(name, len(photos), seed)
+        part = role(name, len(photos), seed, split)
         if part is Role.HELD_OUT:
             held_out += 1
             continue
         kept = photos[: min(MOST_PHOTOS_EACH, room[part])]
         room[part] -= len(kept)
         surplus += len(photos) - len(kept)
-        chosen += [(part, number, photo) for photo in kept]
+        # A door's folders may be two cameras' views of the same people.
+        person = at_door.setdefault(name, number) if part is Role.DOOR else number
+        chosen += [(part, person, name, photo) for photo in kept]
     say(f"Reading {len(chosen):,} photos; {held_out:,} of {len(people):,} people are held out")
     if surplus:
         say(f"Leaving out {surplus:,} photos that are past the limits in docs/method.md")

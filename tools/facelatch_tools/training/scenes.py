@@ -4,6 +4,7 @@ Photos from the web each have their own camera and light. A door has one of each
 strangers more alike than such photos suggest, so thresholds are also set through made-up cameras.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from facelatch.face.quality import assess
 from facelatch.face.view import View
 from facelatch.matching.matchers import Matchers
 from facelatch.matching.template import Template
+from facelatch.numeric.arrays import Array
+from facelatch_tools.training import damage
 from facelatch_tools.training.relight import Lamps
 
 
@@ -25,14 +28,32 @@ class Camera(NamedTuple):
     room: float
     grey: bool
     gain: float
+    #: The lens's blur in eye distances, and the sensor's noise in grey levels.
+    blur: float = 0
+    noise: float = 0
 
 
 CAMERAS = {
     "far camera": Camera(eye_distance=26, room=1.2, grey=False, gain=0.6),
     "close grey camera": Camera(eye_distance=60, room=0.45, grey=True, gain=1.0),
+    "soft webcam": Camera(eye_distance=60, room=1.2, grey=False, gain=1.3, blur=0.02, noise=4),
 }
 PLAIN, LAMP = "plain", "lamp"
 SCENES = (PLAIN, LAMP, *CAMERAS)
+#: For the cohort alone, so that a poor picture which is not refused still needs a higher score.
+DAMAGED = "damaged"
+
+
+class Photos(NamedTuple):
+    #: Each photo's template in each scene, and the number of its person.
+    described: list[dict[str, Template]]
+    people: Array
+
+    def templates(self) -> Iterator[Template]:
+        return (template for photo in self.described for template in photo.values())
+
+    def where(self, chosen: Array) -> "Photos":
+        return Photos([self.described[n] for n in np.flatnonzero(chosen)], self.people[chosen])
 
 
 @dataclass
@@ -48,25 +69,36 @@ class Studio:
 
 
 def describe_scenes(
-    tools: tuple[Studio, Matchers], numbered_crop: tuple[int, bytes]
+    tools: tuple[Studio, Matchers], job: tuple[int, bytes, tuple[str, ...]]
 ) -> dict[str, Template]:
-    """A template for each scene in which the door would not refuse the picture."""
-    (studio, matchers), (number, crop) = tools, numbered_crop
-    plain = View.from_bytes(crop)
-    lit = studio.lamps.relit(plain, np.random.default_rng([studio.seed, number]))
-    views = {LAMP: lit} | {name: _through(camera, plain) for name, camera in CAMERAS.items()}
-    usable = {scene: view for scene, view in views.items() if assess(view).reason is None}
-    return {
-        scene: matchers.describe(view, every_matcher=True)
-        for scene, view in ({PLAIN: plain} | usable).items()
-    }
+    """A numbered crop's template in each of some scenes, unless the door would refuse it there."""
+    (studio, matchers), (number, crop, scenes) = tools, job
+    plain, random = View.from_bytes(crop), np.random.default_rng([studio.seed, number])
+    templates = {}
+    for scene in scenes:
+        view = _staged(scene, plain, studio.lamps, random)
+        if scene in (PLAIN, DAMAGED) or assess(view).reason is None:
+            templates[scene] = matchers.describe(view, every_matcher=True)
+    return templates
 
 
-def _through(camera: Camera, view: View) -> View:
+def _staged(scene: str, view: View, lamps: Lamps, random: np.random.Generator) -> View:
+    if scene in CAMERAS:
+        return _through(CAMERAS[scene], view, random)
+    if scene == DAMAGED:
+        return View(damage.any_kind(view, random), view.points)
+    return lamps.relit(view, random) if scene == LAMP else view
+
+
+def _through(camera: Camera, view: View, random: np.random.Generator) -> View:
     reach = camera.room * view.eye_distance
     low, high = view.points.min(axis=0) - reach, view.points.max(axis=0) + reach
     framed = view.part(low, high, camera.eye_distance / view.eye_distance)
-    image = cv2.convertScaleAbs(framed.image, alpha=camera.gain)
+    image = framed.image
+    if camera.blur:
+        image = cv2.GaussianBlur(image, (0, 0), camera.blur * camera.eye_distance)
+    noise = camera.noise * random.standard_normal(image.shape, np.float32)
+    image = (camera.gain * image + noise).clip(0, 255).round().astype(np.uint8)
     if camera.grey:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
     return View(image, framed.points)

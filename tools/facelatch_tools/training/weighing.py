@@ -11,22 +11,21 @@ from facelatch.matching.fusion import fuse
 from facelatch.matching.projection import PATCH_GRID, PATCHES
 from facelatch.numeric.arrays import Array
 from facelatch_tools.evaluation.metrics import equal_error_rate
-from facelatch_tools.training.scenes import LAMP, PLAIN
-from facelatch_tools.training.trials import Described, Trials
+from facelatch_tools.profiles import Fusion
+from facelatch_tools.training.scenes import LAMP, PLAIN, Photos
+from facelatch_tools.training.trials import Trials
 
 # The joint classifier counts as much as the patches that it reads.
 _JOINT_WEIGHT = 0.5
-_GLOBAL_WEIGHTS = np.arange(0.05, 0.55, 0.05).round(2)
-# No source is dropped or believed outright: calibration faces cannot show every condition.
-_RELIABILITIES = (0.1, 0.9)
+# Photos from the web would bear more, but at one camera strangers share their coarse shading.
+_GLOBAL_WEIGHTS = (0.05, 0.1)
 _LOW_QUANTILE = 0.01
 _IMPOSTORS_USED = 100_000
 
 
-def weigh_ensemble(
-    photos: Sequence[Described], people: Array, seed: int
-) -> tuple[list[float], float]:
+def weigh_ensemble(photos: Photos, seed: int) -> tuple[list[float], float]:
     """The local weights of eq. 11 and the global weight of eq. 12."""
+    described, people = photos
     first, second = np.nonzero(np.triu(people[:, None] == people, 1))
     others = np.random.default_rng(seed).integers(len(people), size=len(first))
     strangers = people[first] != people[others]
@@ -34,10 +33,10 @@ def weigh_ensemble(
     def scores(left: Array, right: Array) -> Array:
         return np.array(
             [
-                part_scores(photos[a][PLAIN]["ensemble"], photos[b][scene]["ensemble"])
+                part_scores(described[a][PLAIN]["ensemble"], described[b][scene]["ensemble"])
                 for a, b in zip(left, right, strict=True)
                 for scene in (PLAIN, LAMP)
-                if scene in photos[b]
+                if scene in described[b]
             ]
         )
 
@@ -57,17 +56,16 @@ def weigh_ensemble(
     return local.round(5).tolist(), float(min(_GLOBAL_WEIGHTS, key=error))
 
 
-def weigh_sources(
-    trials: Sequence[Trials], names: Sequence[str], false_accepts: float
-) -> dict[str, Source]:
-    """Bounds, and the reliabilities that refuse fewest faces at this false-accept rate."""
+def weigh_sources(trials: Sequence[Trials], fusion: Fusion) -> dict[str, Source]:
+    """Bounds, and the reliabilities that refuse fewest faces at the fusion's false-accept rate."""
+    names = list(fusion.sources)
 
     def pooled(sides: list[dict[str, Array]]) -> dict[str, Array]:
         return {name: np.concatenate([side[name] for side in sides]) for name in names}
 
     genuine, impostor = pooled([t.genuine for t in trials]), pooled([t.impostor for t in trials])
     lows = [float(np.nanquantile(impostor[name], _LOW_QUANTILE)) for name in names]
-    rank = round(false_accepts * len(impostor[names[0]])) + 1
+    rank = round(fusion.weighed_at * len(impostor[names[0]])) + 1
     hardest = _hardest(impostor, max(_IMPOSTORS_USED, 4 * rank))
 
     def sources(reliabilities: Array) -> dict[str, Source]:
@@ -83,7 +81,8 @@ def weigh_sources(
         # A soft count, which gives the search a slope to follow.
         return float(np.tanh((threshold - ours) / (0.2 * ours.std())).mean())
 
-    start, bounds = np.full(len(names), 0.5), [_RELIABILITIES] * len(names)
+    bounds = list(fusion.sources.values())
+    start = np.mean(bounds, axis=1)
     options = {"xtol": 0.02, "ftol": 1e-3}
     return sources(minimize(refused, start, method="Powell", bounds=bounds, options=options).x)
 

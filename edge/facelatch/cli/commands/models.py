@@ -43,13 +43,13 @@ def show(api: Facelatch, as_json: bool) -> None:
     from facelatch.bundle import Bundle
     from facelatch.matching.calibration import Calibration
 
-    installed = api.store.faces.required()
+    installed = api.installed_bundle()
     bundle = Bundle(installed.path)
     facts = {
         "id": bundle.id,
         "profile": bundle.profile,
         "variant": installed.variant,
-        "faces": api.store.faces.count(),
+        "faces": api.face_count(),
         "supported_roster": Calibration.of(bundle).supported_roster,
     }
     if as_json:

@@ -13,8 +13,10 @@ from facelatch.system.files import write_atomically
 
 @click.command("verify")
 @click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
-@click.option("--as", "claimed", metavar="NAME", help="Accept this person only.")
-@click.option("--explain", is_flag=True, help="Show each matcher's evidence.")
+@click.option(
+    "--as", "claimed", metavar="NAME", help="Compare with this person only, as after a card or PIN."
+)
+@click.option("--explain", is_flag=True, help="Show the score, the threshold and each matcher.")
 @click.option("--picture", metavar="PNG", type=Path, help="Draw the evidence, with both faces.")
 @json_option
 @pass_api
@@ -63,5 +65,6 @@ def _evidence(
         return [], {}
     if picture:
         write_atomically(picture, explanation.picture())
-    lines = [f"Compared with {person.name}:", *explanation.lines()]
+    verdict, *table = explanation.lines()
+    lines = [f"{verdict}. Compared with {person.name}:", *table]
     return lines, {"compared_with": person.name, "explanation": explanation.as_json()}
