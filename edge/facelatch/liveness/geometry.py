@@ -18,7 +18,7 @@ from facelatch.numeric.arrays import Array
 _HEAD_SIZES = (0.7, 1.35)
 #: How far a face may lie off its line, in face sizes.
 _MOST_OFF_LINE = 0.35
-#: The least spacing of the cameras, in face sizes of about 5.5 cm, and the most slope between them.
+#: The least spacing of the cameras, in face sizes of about 5.3 cm, and the most slope between them.
 _LEAST_SPACING, _MOST_SLOPE = 0.6, 0.6
 #: Holds the terms for place near 0 unless the sightings call for them.
 _STIFFNESS = np.array([0, 0, 1e-4, 1e-4, 1e-5, 1e-5, 1e-5])

@@ -14,10 +14,15 @@ from facelatch.numeric.arrays import Array
 
 #: Sheets are tried in this many directions, each free to bend along this many lines.
 _DIRECTIONS, _BENDS = 12, 9
-#: What `Relief.shape` and `Relief.likeness` must reach before `Relief.angle` is believed.
-LEAST_SHAPE, LEAST_LIKENESS = 0.33, 0.8
+#: What a relief's shape, likeness and share must reach before its angle is believed.
+LEAST_SHAPE, LEAST_LIKENESS, _LEAST_SHARE = 0.33, 0.8, 0.22
 #: The least angle that counts as solid. Cameras 6 cm apart see a head at 0.9 m under 0.067.
 SOLID = 0.035
+
+#: The middle of each cell from the middle of the patch, in half its height.
+_ROWS, _COLUMNS = (np.indices((HEIGHT // CELL, WIDTH // CELL)).reshape(2, -1) + 0.5) * CELL
+_X, _Y = (2 * _COLUMNS - WIDTH) / HEIGHT, (2 * _ROWS - HEIGHT) / HEIGHT
+_PLANE = np.column_stack([np.ones_like(_X), _X, _Y])
 
 
 class Relief(NamedTuple):
@@ -28,11 +33,15 @@ class Relief(NamedTuple):
     shape: float
     #: The correlation of the two pictures once the shifts are undone.
     likeness: float
+    #: The share of the face's whole bulge that a head at this angle accounts for. A deep fold
+    #: leaves errors that may look like a nose, but they are small beside the fold itself.
+    share: float
 
     @property
     def shown(self) -> float:
         """`angle`, or 0 if the shifts lack a head's shape or could not be followed."""
-        return self.angle if self.shape >= LEAST_SHAPE and self.likeness >= LEAST_LIKENESS else 0.0
+        shaped = self.shape >= LEAST_SHAPE and self.share >= _LEAST_SHARE
+        return self.angle if shaped and self.likeness >= LEAST_LIKENESS else 0.0
 
 
 def relief(reference: Reference, other: Face) -> Relief:
@@ -41,10 +50,20 @@ def relief(reference: Reference, other: Face) -> Relief:
     *_, errors = _fit(shifts, reference.heights, weights)
     # Glasses and glints shift unlike the skin, so the cells that fit worst count for less.
     usual = np.median(errors[weights > 1e-3]) + 1e-6
-    angles, shapes, _ = _fit(shifts, reference.heights, weights / (1 + (errors / usual / 2) ** 2))
+    weights = weights / (1 + (errors / usual / 2) ** 2)
+    angles, shapes, _ = _fit(shifts, reference.heights, weights)
     side = np.sign(angles.mean())
     angle = side * max((side * angles).min(), 0)
-    return Relief(float(angle), float((side * shapes).min()), likeness)
+    share = abs(angle) * _bulge(reference.heights, weights) / _bulge(shifts, weights)
+    return Relief(float(angle), float((side * shapes).min()), likeness, float(share))
+
+
+def _bulge(values: Array, weights: Array) -> float:
+    """How far the values stray from the best plane."""
+    scale = np.sqrt(weights)
+    plane, scaled = _PLANE * scale[:, None], values * scale
+    rest = scaled - plane @ np.linalg.solve(plane.T @ plane, plane.T @ scaled)
+    return float(np.linalg.norm(rest)) + 1e-9
 
 
 def _fit(shifts: Array, heights: Array, weights: Array) -> tuple[Array, Array, Array]:
@@ -64,10 +83,8 @@ def _fit(shifts: Array, heights: Array, weights: Array) -> tuple[Array, Array, A
 
 def _sheet_terms(direction: float) -> Array:
     """For each cell, terms whose sums give the shifts of any sheet that is straight that way."""
-    rows, columns = (np.indices((HEIGHT // CELL, WIDTH // CELL)).reshape(2, -1) + 0.5) * CELL
-    x, y = (2 * columns - WIDTH) / HEIGHT, (2 * rows - HEIGHT) / HEIGHT
     cos, sin = np.cos(direction), np.sin(direction)
-    across, along = x * cos + y * sin, y * cos - x * sin
+    across, along = _X * cos + _Y * sin, _Y * cos - _X * sin
     reach = min(0.62 * abs(cos) + 0.9 * abs(sin), 0.95)  # To the edge of the face.
     lines = np.linspace(-reach, reach, _BENDS)
     strips = np.column_stack([np.interp(across, lines, peak) for peak in np.eye(_BENDS)])

@@ -20,6 +20,7 @@ BURST = 4
 #: A video on a screen turns by at most one frame's worth between the two exposures, so what the
 #: face turned from frame to frame is taken from its relief, with this margin.
 _MOTION_MARGIN = 1.5
+_LEAST_SHAPE_EACH, _LEAST_MEAN_SHAPE, _LEAST_MEAN_SHARE = 0.27, 0.35, 0.28
 #: Two pictures that are this alike, with less than this angle between them, are of one sheet.
 _SHEET_LIKENESS, _SHEET_ANGLE = 0.94, 0.015
 #: Seconds of skew that count as none, and changes of skew that show unequal frame rates. A larger
@@ -38,25 +39,29 @@ class FacePair(NamedTuple):
 
 
 class Burst:
-    """Every picture is compared with the first camera's first. Each is measured when needed."""
+    """A few pairs in a row. All but the first are measured only when a cue asks."""
 
     def __init__(self, pairs: Sequence[FacePair], texture: TextureCheck | None) -> None:
-        self.pairs = pairs
         self._texture = texture
-        self._reference = Reference(pairs[0].first)
-        #: Between the two cameras, in the first pair.
-        self.relief = relief(self._reference, pairs[0].second)
+        first, second, _ = pairs[0]
+        references = Reference(first), Reference(second)
+        #: The first pair's relief, measured from the first picture and from the second.
+        self.both_ways = relief(references[0], second), relief(references[1], first)
+        # The rest are compared with whichever of those two pictures served better.
+        better = int(self.both_ways[1].shape > self.both_ways[0].shape)
+        self._reference, self.relief = references[better], self.both_ways[better]
+        self.pairs = [pair.swapped() for pair in pairs] if better else pairs
 
     @cached_property
     def across(self) -> list[Relief]:
-        """Of each of the second camera's pictures."""
+        """Of each of the other camera's pictures."""
         return [self.relief, *(relief(self._reference, pair.second) for pair in self.pairs[1:])]
 
     @cached_property
     def onwards(self) -> list[Relief]:
-        """Of each of the first camera's own pictures: how the head turned meanwhile."""
+        """Of each of the reference camera's own pictures: how the head turned meanwhile."""
         later = (relief(self._reference, pair.first) for pair in self.pairs[1:])
-        return [Relief(0.0, 0.0, 1.0), *later]
+        return [Relief(0.0, 0.0, 1.0, 0.0), *later]
 
     @cached_property
     def live(self) -> float | None:
@@ -66,8 +71,10 @@ class Burst:
     @property
     def is_sheet(self) -> bool:
         """Whether it is plainly a picture, which more frames could not put right."""
-        first = self.relief
-        return first.likeness >= _SHEET_LIKENESS and abs(first.angle) < _SHEET_ANGLE
+        return all(
+            way.likeness >= _SHEET_LIKENESS and abs(way.angle) < _SHEET_ANGLE
+            for way in self.both_ways
+        )
 
     @property
     def is_in_step(self) -> bool:
@@ -76,6 +83,21 @@ class Burst:
         changes = [abs(later - earlier) for earlier, later in pairwise(skews)]
         sweeping = sum(_SKEW_CHANGE[0] <= change <= _SKEW_CHANGE[1] for change in changes) >= 2
         return sweeping or min(map(abs, skews)) <= _NO_SKEW
+
+
+def _mutual_relief(burst: Burst) -> float:
+    """The mean of the relief measured both ways, or 0 unless both bear it out.
+
+    The mesh of a slanted sheet follows its fold, so that one way alone can be fooled.
+    """
+    there, back = burst.both_ways
+    shaped = (
+        there.angle * back.angle < 0
+        and min(there.shape, back.shape) >= _LEAST_SHAPE_EACH
+        and fmean((there.shape, back.shape)) >= _LEAST_MEAN_SHAPE
+        and fmean((there.share, back.share)) >= _LEAST_MEAN_SHARE
+    )
+    return abs(there.angle - back.angle) / 2 if shaped else 0.0
 
 
 def _lasting_relief(burst: Burst) -> float | None:
@@ -99,7 +121,7 @@ def _moving_together(burst: Burst) -> float:
 
 
 DEPTH_CUES: list[Cue[Burst]] = [
-    Cue(lambda burst: abs(burst.relief.shown), SOLID),
+    Cue(_mutual_relief, SOLID),
     Cue(_moving_together, 0.85, Reason.VIEWS_DISAGREE),
     Cue(_lasting_relief, SOLID),
 ]

@@ -27,6 +27,8 @@ _MOST_BURSTS = 3
 #: Seconds after which a face that only one camera sees is given the challenge instead.
 _ONE_VIEW_PATIENCE = 1.0
 _MOST_FACES = 4
+#: The nose offset, about 20 degrees, within which the face must look at one of the cameras.
+_FACING = 0.2
 
 
 class PairedVisit(Visit):
@@ -57,11 +59,11 @@ class PairedVisit(Visit):
             if result := self._try(frames[:BURST], candidates):
                 return result
         elif frame.second and now >= self._next_burst:
-            self._fault = self.track.quality.reason
-            if self._fault:
-                self._seen_by_both = now
+            if fault := self.track.quality.reason:
+                self._fault, self._seen_by_both = fault, now
             else:
                 self._frames, self._face = [frame], self.track.face
+        self.prompt = self._fault or Reason.PROMPT_ENDED
         self.interval = EVERY_FRAME if self._frames else WATCHING_CLOSELY
         if self._frames:
             return None
@@ -89,10 +91,10 @@ class PairedVisit(Visit):
         self._fault = assess(pairs[0].second).reason
         if len(pairs) < BURST or self._fault not in (None, Reason.TURNED):
             return None
-        # The view that is nearer to frontal is the better reference. A second try uses the other.
-        first_turn, second_turn = (abs(nose_offset(face)) for face in pairs[0][:2])
-        swap = (second_turn < first_turn) != (len(self._refusals) == 1)
-        burst = Burst([p.swapped() for p in pairs] if swap else pairs, self._liveness.texture)
+        if min(abs(nose_offset(face)) for face in pairs[0][:2]) > _FACING:
+            self._fault = Reason.TURNED
+            return None
+        burst = Burst(pairs, self._liveness.texture)
         self.relief = abs(burst.relief.shown)
         if burst.is_sheet:  # No failure: it had no chance, and may be a poster.
             return VisitResult(Reason.NOT_LIVE, failed=False)
@@ -101,8 +103,7 @@ class PairedVisit(Visit):
             result = VisitResult(refusal, failed=refusal is Reason.NOT_LIVE)
         else:
             self.live_score = burst.live
-            angle = -burst.relief.angle if swap else burst.relief.angle
-            if not self._cameras.trusts(pairs[0], angle, burst.is_in_step):
+            if not self._cameras.trusts(pairs[0], burst.both_ways[0].angle, burst.is_in_step):
                 return self._challenge_instead()
             result = self._identified(pairs[0], candidates)
         if result.person is not None:

@@ -198,7 +198,7 @@ def test_the_track_ends_a_visit_at_once_when_the_face_is_swapped(door):
 
 
 def test_a_turn_without_relief_is_not_live(door, monkeypatch):
-    monkeypatch.setattr(challenged_visit, "relief", lambda *_: Relief(0.02, 1, 1))
+    monkeypatch.setattr(challenged_visit, "relief", lambda *_: Relief(0.02, 1, 1, 1))
     assert staged(door).play(follower(door)).reason is Reason.NOT_LIVE
 
 

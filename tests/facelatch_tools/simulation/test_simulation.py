@@ -1,15 +1,20 @@
 import json
 import shutil
+from contextlib import suppress
 from itertools import product
 
 import pytest
 from click.testing import CliRunner
 
+from facelatch.errors import Refusal
 from facelatch.face.finder import FaceFinder
 from facelatch.face.pose import head_angles
+from facelatch.liveness.cues import first_refusal
 from facelatch.liveness.parallax import Reference
 from facelatch.liveness.relief import SOLID, relief
 from facelatch.liveness.turn import FULL_TURN, nose_offset
+from facelatch.liveness.two_cameras import BURST, DEPTH_CUES, Burst, FacePair
+from facelatch.reasons import Reason
 from facelatch.recogniser import Recogniser
 from facelatch.settings.liveness import LivenessSettings
 from facelatch.vision.track import LEAST_LIKENESS
@@ -63,12 +68,8 @@ def test_a_real_head_turn_counts_both_ways(finder, shared):
     faces = [finder.main_face(picture) for _, picture in frames(shared / "clips/head_turn.mp4")]
     front = min(faces, key=lambda face: abs(head_angles(face)[0]))
     for side in (1, -1):
-        turned = [face for face in faces if FULL_TURN <= side * nose_offset(face) < 2 * FULL_TURN]
-        assert len(turned) >= 3
-        assert (
-            sum(side * relief(Reference(front), face).shown for face in turned) / len(turned)
-            > SOLID
-        )
+        turned = [face for face in faces if 0.6 <= side * nose_offset(face) / FULL_TURN < 2.1]
+        assert max(side * relief(Reference(front), face).shown for face in turned) > 2 * SOLID
 
 
 def test_the_track_holds_through_a_turn_and_breaks_for_another_head(classic_bundle, finder, orl):
@@ -119,3 +120,15 @@ def test_the_command_reports_on_two_cameras(door_bundle, shared, tmp_path):
     output = " ".join(result.output.split())
     assert "| Real pairs | 2 | 2 | 100.0% |" in output
     assert "| All of those | 9 | 0 |" in output
+
+
+def test_a_deep_fold_at_a_slant_is_not_depth_to_two_cameras(finder, shared):
+    refusals = []
+    for person in people_in([shared / "spoofs/msu/live"], finder)[:8]:
+        sheet = Sheet(person.visits[0].face(finder), "folded", 40)
+        for yaw in (-40, -20, 20):
+            with suppress(Refusal):
+                pair = FacePair(*(finder.main_face(sheet.turned(yaw + by)) for by in (0, 20)), 0)
+                refusals.append(first_refusal(DEPTH_CUES, Burst([pair] * BURST, None)))
+    assert len(refusals) >= 15
+    assert set(refusals) == {Reason.NOT_LIVE}

@@ -17,7 +17,7 @@ from facelatch_tools.simulation.stage import HEIGHT, WIDTH
 
 #: In pixels: a lens that sees 53 degrees across.
 FOCAL_LENGTH = 640.0
-EYE_METRES, _FACE_RADIUS_METRES = 0.063, 0.058
+EYE_METRES, _FACE_RADIUS_METRES = 0.063, 0.053
 #: Depth is worked out for every so many pixels, and spread between.
 _STEP = 4
 _Y, _X = (np.indices((HEIGHT // _STEP, WIDTH // _STEP)) + 0.5) * _STEP - 0.5
