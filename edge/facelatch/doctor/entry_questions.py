@@ -1,4 +1,4 @@
-"""Setup's questions about what opens the door. A face alone is never the default."""
+"""Setup's questions about what opens the door."""
 
 import click
 
@@ -28,6 +28,15 @@ def ask_ways(before: Settings, camera: CameraSettings, has_reader: bool) -> list
     return ["face", *ways] if face_alone else ways
 
 
+def ask_face_alone_with_pair() -> bool:
+    """For two cameras that have just passed the on-site test."""
+    click.echo(
+        "Two cameras stop prints and screens. They may not stop a lifelike mask, or a separate "
+        "picture held before each lens."
+    )
+    return click.confirm("Let a face alone open this door?", default=True)
+
+
 def _ask_ways_but_face(before: Settings) -> list[Way]:
     if before.lock.pin:
         ways: list[Way] = [way for way in before.ways() if way != "face"]
@@ -36,7 +45,7 @@ def _ask_ways_but_face(before: Settings) -> list[Way]:
         if click.confirm(f"Keep {', '.join(ways)}?", default=True):
             return ways
     if click.confirm("Is this an outside door?", default=True):
-        click.echo("A card can be lost or copied, and a PIN can be overseen.")
+        click.echo("A card can be lost or copied, and someone can watch a PIN being typed.")
         if click.confirm("Take them only together, or with their owner's face?", default=True):
             return list(_FACE_AND_ANOTHER)
     return list(REAL_LOCK_WAYS)

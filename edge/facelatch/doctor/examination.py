@@ -42,7 +42,7 @@ def examine(home: Home) -> Results:
         settings = load_settings(home)
     except SettingsError as error:
         yield "settings", fault_from(error, f"correct {home.settings}")
-        for name in ("clock", "gpio", "boot", "reader", "camera"):
+        for name in ("clock", "gpio", "boot", "reader", "camera", "geometry"):
             yield name, skipped("the settings cannot be read")
         yield from _examine_store(home, Settings())
         return
@@ -57,6 +57,7 @@ def examine(home: Home) -> Results:
         yield from _run("camera", camera_check.check_doors_camera, home, settings.camera, status)
     else:
         yield from _run("camera", camera_check.check_free_camera, home, settings.camera)
+    yield from _run("geometry", camera_check.check_geometry, home, settings.camera)
     yield from _examine_store(home, settings)
 
 

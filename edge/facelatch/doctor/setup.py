@@ -7,9 +7,11 @@ from typing import Any
 import click
 
 from facelatch.doctor import service
+from facelatch.doctor.camera_check import check_geometry
 from facelatch.doctor.camera_questions import ask_camera
-from facelatch.doctor.entry_questions import ask_ways
+from facelatch.doctor.entry_questions import ask_face_alone_with_pair, ask_ways
 from facelatch.doctor.lock_questions import SetupStopped, ask_lock, confirm_relay
+from facelatch.doctor.on_site import learn_mounting, passes_on_site_test
 from facelatch.doctor.wiring_questions import ask_forced_alarm, ask_parts, ask_reader, ask_relay
 from facelatch.home import Home
 from facelatch.settings.file import load_settings, update_settings
@@ -26,6 +28,9 @@ def set_up(home: Home) -> None:
         click.echo(f"\nSaved in {home.settings}")
         if service.serves(home) and settings.lock.relay:
             service.save_boot_line(settings.lock.relay)
+        if settings.camera.paired:
+            _heading("Two cameras")
+            _try_pair(home, settings)
     _hand_over(home, settings)
 
 
@@ -54,6 +59,24 @@ def _ask_all(home: Home, before: Settings) -> dict[str, dict[str, Any]]:
         click.echo("A magnet has no key: leave it unpowered for as long as the dry run lasts.")
     lock |= relay._asdict()
     return {"lock": lock, "reader": reader, "io": pins, "camera": camera, "door": door}
+
+
+def _try_pair(home: Home, settings: Settings) -> None:
+    """Comes after saving, so that a door left here is safe: it asks for a card or PIN as well."""
+    learnt = check_geometry(home, settings.camera).status == "ok"
+    if not learnt or click.confirm("Has a camera been moved since it was set up?"):
+        others = [way for way in settings.ways() if way != "face"]
+        settings = update_settings(home, {"door": {"entry": others}})
+        learnt = learn_mounting(home)
+    if not learnt or "face" in settings.ways():
+        return
+    click.echo("A face alone can open this door once it has admitted you and refused your video.")
+    if not click.confirm("Do that test now? You need a phone with a video of your face"):
+        return
+    if not passes_on_site_test(home):
+        click.echo("A face still needs a card or PIN as well. Run setup again to repeat the test.")
+    elif ask_face_alone_with_pair():
+        update_settings(home, {"door": {"entry": ["face", *settings.ways()]}})
 
 
 @contextmanager

@@ -1,8 +1,7 @@
 """Checks of what the home holds: the bundle, the people and the log."""
 
 from facelatch.api import Facelatch
-from facelatch.bundle import Bundle
-from facelatch.core.rights import Way
+from facelatch.bundle import FORMAT_VERSION, Bundle
 from facelatch.doctor.door_checks import has_reader
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
 from facelatch.doctor.libraries import run_models
@@ -23,7 +22,13 @@ def check_bundle(api: Facelatch) -> Finding:
         outcome = in_subprocess(run_models, str(installed.path), installed.variant or "")
     except TrialFailed as error:
         return fault(f"the bundle is whole, but its models do not run: {error}", REINSTALL)
-    return ok(f"{bundle.id}, {bundle.profile} profile, is whole and {outcome}")
+    state = f"{bundle.id}, {bundle.profile} profile, is whole and {outcome}"
+    if bundle.format < FORMAT_VERSION:
+        return warning(
+            f"{state}, but it is from an earlier release, whose thresholds suit a door less well",
+            "make one with facelatch-tools export, then: facelatch models install FILE",
+        )
+    return ok(state)
 
 
 def check_database(api: Facelatch) -> list[Finding]:
@@ -37,19 +42,17 @@ def check_log(api: Facelatch) -> Finding:
         return fault(result.fault, "repeat the latest changes; if it recurs, replace the SD card")
     if result.fault:
         return fault(result.fault, "find out who could write to the card, and change every PIN")
-    return ok(f"{result.entries:,} entries, none altered")
+    return ok(f"none of its {result.entries:,} entries is altered")
 
 
 def check_people(api: Facelatch, settings: Settings) -> Finding:
     people = api.people()
     if not people:
         return warning("nobody is enrolled", "facelatch enroll NAME")
-    calibration = _calibration(api)
-    face_alone = calibration is not None and api.face_count() <= calibration.supported_roster
     stuck = [
         person.name
         for person, standing in zip(people, api.standings(people), strict=True)
-        if not any(_can_be_used(way, has_reader(settings), face_alone) for way in standing.ways)
+        if not (standing.ways if has_reader(settings) else "face" in standing.ways)
     ]
     if stuck and settings.lock.pin:
         names = ", ".join(stuck[:_NAMES_SHOWN]) + (" and more" if stuck[_NAMES_SHOWN:] else "")
@@ -86,7 +89,3 @@ def _calibration(api: Facelatch) -> Calibration | None:
     except FacelatchError:  # The check of the bundle says so.
         return None
     return Calibration.of(Bundle(installed.path))
-
-
-def _can_be_used(way: Way, reader: bool, face_alone: bool) -> bool:
-    return face_alone if way == "face" else reader

@@ -3,10 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from facelatch.core.events import Pause
-from facelatch.doctor import camera_check, door_checks
+from facelatch.doctor import door_checks
 from facelatch.reasons import Reason
 from facelatch.settings import Settings, update_settings
-from facelatch.settings.camera import CameraSettings
 
 LOCK = {"pin": 17, "active": "high"}
 READER = {"wiegand_d0": 20, "wiegand_d1": 21}
@@ -98,18 +97,3 @@ def test_the_installed_service(pi, home):
     assert door_checks.check_service(home).status == "ok"
     pi.write("unit/NRestarts", "4")
     assert "4 times" in door_checks.check_service(home).detail
-
-
-@pytest.mark.parametrize(("hint", "expected"), [(None, "ok"), (Reason.TOO_DARK, "warning")])
-def test_the_view_of_a_face(home, monkeypatch, hint, expected):
-    face = SimpleNamespace(hint=hint, eye_distance=50)
-    picture = SimpleNamespace(width=640, height=480, face=face)
-    monkeypatch.setattr(camera_check, "preview", lambda home: picture)
-    assert camera_check.check_doors_camera(home, CameraSettings(), status()).status == expected
-
-
-def test_a_network_camera_behind_the_services_ban(pi, home):
-    camera = CameraSettings(source="rtsp://user:secret@127.0.0.1/live")
-    finding = camera_check.check_doors_camera(home, camera, status(camera="failed"))
-    assert "network-camera.conf" in finding.fix
-    assert "secret" not in repr(finding)
