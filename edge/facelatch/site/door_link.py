@@ -30,6 +30,7 @@ REPORT_SECONDS = 10.0
 _RETRY_SECONDS = 1.0
 #: Reports wait this long, so that a burst of events makes one and the log has caught up.
 _GATHER_SECONDS = 0.2
+_SENDING_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +102,8 @@ class DoorLink:
                 sealed = sealed or await connection.get(subjects.index(self._channel.door_id))
                 if sealed and await self._follower.take(sealed, connection.get):
                     self._faces_due.set()
-                    self._report_due.set()
+                    # Not at once, since the office may still be sending to the other doors.
+                    self._loop.call_later(_SENDING_SECONDS, self._report_due.set)
                 self._note_problem("roster", "")
             except PieceMissing:
                 pass  # The next report shows that the door is behind, and brings it back here.

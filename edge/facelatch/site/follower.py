@@ -57,7 +57,7 @@ class Follower:
         #: The newest version seen. It is ahead of the saved one while the disk is full.
         self._newest = self.version
         #: The digest and key of each face that is still to be fetched, by uid.
-        self._wanted_faces = self._missing_faces(self._saved_face_list())
+        self._wanted_faces = self._missing_faces()
 
     @property
     def version(self) -> Version:
@@ -124,7 +124,7 @@ class Follower:
         with self._lock:
             if not self._newest.is_in(index.history):
                 return
-            self._newest = index.version
+            had_failed, self._newest = self._newest != self.version, index.version
             values = self._changes(pieces)
             new_list = pieces.get(_FACE_LIST)
             face_list = json.loads(new_list.content) if new_list else None
@@ -140,8 +140,8 @@ class Follower:
                 self._apply_revocations(values, face_list)
                 raise
             self._index = index
-            if face_list is not None:
-                self._wanted_faces = self._missing_faces(face_list)
+            if face_list is not None or had_failed:
+                self._wanted_faces = self._missing_faces()
 
     def _changes(self, pieces: Mapping[str, Piece]) -> dict[str, Value]:
         values: dict[str, Value] = {}
@@ -207,8 +207,10 @@ class Follower:
                     self._held_faces.set(uid, face.digest)
             self._wanted_faces = {uid: face for uid, face in wanted.items() if uid not in faces}
 
-    def _missing_faces(self, face_list: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
-        held = self._held_faces.all()
+    def _missing_faces(self) -> dict[str, tuple[str, str]]:
+        query = "SELECT uid FROM faces JOIN identities ON id = person"
+        held = {uid for (uid,) in self._store.database.rows(query)}
+        face_list = self._saved_face_list()
         return {
             uid: (digest, key)
             for uid, (digest, key) in face_list.items()

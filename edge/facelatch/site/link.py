@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from typing import Protocol
 
 import msgspec
@@ -90,15 +91,16 @@ async def _serve_until_changed(store: Store) -> None:
 def _link_for(store: Store, settings: Settings) -> Link | None:
     """Each role's code, and with it `nats`, is loaded only by a home in that role."""
     state = SiteState(store)
+    if not state.role():
+        return None
+    import_module("facelatch.site.connection")  # Says what to install if `nats` is missing.
     if membership := state.membership():
         from facelatch.site.door_link import DoorLink
 
         return DoorLink(store, membership, settings.site)
-    if state.role() == "office":
-        from facelatch.site.office_link import OfficeLink
+    from facelatch.site.office_link import OfficeLink
 
-        return OfficeLink(store, settings)
-    return None
+    return OfficeLink(store, settings)
 
 
 async def _stay_connected(link: Link) -> None:

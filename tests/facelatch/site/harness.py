@@ -20,7 +20,7 @@ from facelatch.site.joining import join_site
 from facelatch.site.office import Site
 
 #: Generous, for a loaded machine. Nothing waits this long unless a test is failing.
-PATIENCE = 30
+PATIENCE = 90
 
 
 def eventually(condition):

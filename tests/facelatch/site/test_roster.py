@@ -8,7 +8,7 @@ import pytest
 
 from facelatch.api import Facelatch
 from facelatch.errors import FacelatchError
-from facelatch.site import subjects
+from facelatch.site import server, subjects
 from facelatch.site.code import JoinCode, Servers
 from facelatch.site.crypto import Channel, NotAuthentic, OfficeKeys, Piece, piece_name, to_bytes
 from facelatch.site.office import Site
@@ -187,3 +187,13 @@ def test_a_bad_address_makes_no_site(tmp_path, listen):
         with pytest.raises(FacelatchError, match="HOST:PORT"):
             Site(api).create(listen)
         assert Site(api).role is None
+
+
+def test_by_default_a_code_names_this_machine_and_not_every_interface(tmp_path, monkeypatch):
+    monkeypatch.setattr(server, "find_program", str)
+    monkeypatch.setattr(server, "interface_addresses", lambda: ["127.0.0.1", "192.0.2.7"])
+    monkeypatch.setattr(server.socket, "gethostname", lambda: "hall.example.org")
+    with Facelatch(tmp_path, create=True) as api:
+        Site(api).create()
+        code = JoinCode.parse(Site(api).invite("front").code)
+    assert code.servers.addresses == ["192.0.2.7:4280", "hall.local:4280"]
