@@ -29,7 +29,7 @@ FUSIONS = {
     "door": Fusion({"embedding": (0.88, 0.9), "hec": (0.1, 0.35)}, 1e-4),
 }
 PROFILES = {
-    "door": Profile(3.6, face_alone=True, caveat="Close relatives have a better chance."),
+    "door": Profile(3.2, face_alone=True, caveat="Close relatives have a better chance."),
     "classic": Profile(
         2.5,
         face_alone=False,

@@ -1,6 +1,7 @@
 """A face as if seen from straight ahead, by fitting the average head to its five points."""
 
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -34,10 +35,20 @@ _HALF_DEPTH = np.array(
      [19, 19, 19, 19, 17, 13,  9,  5,   3,   1,   1]], np.float32
 )  # fmt: skip
 _TO_CAMERA = np.linalg.pinv(np.column_stack([HEAD_POINTS, np.ones(5)]))
+# Quality, tracking and matching each ask for the same face.
+_made: WeakKeyDictionary[View, Image] = WeakKeyDictionary()
 
 
 def frontal(view: View, zoom: int = 1) -> Image:
     """The grey face, `zoom` times `WIDTH` x `HEIGHT`, with its five points on `HEAD_POINTS`."""
+    if zoom != 1:
+        return _sampled(view, zoom)
+    if (face := _made.get(view)) is None:
+        face = _made[view] = _sampled(view, 1)
+    return face
+
+
+def _sampled(view: View, zoom: int) -> Image:
     # Sampled finely and then averaged, so that the grain of a large face cannot alias.
     fineness = zoom * int(np.clip(view.eye_distance / (32 * zoom) + 0.7, 1, 4))
     camera = (_TO_CAMERA @ view.points).astype(np.float32)
