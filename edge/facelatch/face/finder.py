@@ -10,7 +10,6 @@ from facelatch.bundle import Bundle
 from facelatch.errors import Refusal
 from facelatch.face.detect import Box, Detection, Detector, merge
 from facelatch.face.landmarks import Face, Landmarker
-from facelatch.face.photo import load_photo
 from facelatch.face.view import EYES
 from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
@@ -64,6 +63,8 @@ class FaceFinder:
 
     def face_in_photo(self, source: Path | bytes) -> Face:
         """`main_face` of a file, decoded at full size only if the face is small."""
+        from facelatch.face.photo import load_photo  # The door reads no files, and is spared it.
+
         quick = load_photo(source, enough=_QUICK_SIDE)
         # Outside this range it was not decoded smaller, so a second decoding would add nothing.
         if not _QUICK_SIDE <= min(quick.shape[:2]) < 2 * _QUICK_SIDE:

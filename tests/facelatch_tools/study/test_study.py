@@ -43,6 +43,8 @@ def test_the_study_fills_every_table_of_the_manual(shared, door_bundle, tmp_path
         people = people_in(shared / "faces" / name).items()
         unseen = [p for p in people if role(p[0], len(p[1])) is Role.HELD_OUT]
         copy(name, sorted(unseen, key=lambda person: -len(person[1]))[:3], slice(5))
+    muct = people_in(shared / "faces/muct")
+    copy("muct", [(person, muct[person]) for person in ("214", "435")], slice(3))
     groups = "face_id,face_gender,face_eth\n001,female,white\n002,female,white\n"
     (tmp_path / "london_info.csv").write_text(groups)
     monkeypatch.setattr(door, "ROSTERS", (2,))

@@ -15,6 +15,7 @@ from facelatch.numeric.arrays import Image
 from facelatch.recogniser import Recogniser
 from facelatch_tools.bench.figures import (
     Row,
+    amount,
     at_most,
     beside,
     race,
@@ -30,7 +31,7 @@ from facelatch_tools.staging import command_line, held_up, write_clip
 
 STOCK, SMALL_STOCK = "the stock loop", "it with detection at 320 x 240"
 
-_CLIP_SECONDS = 14
+_CLIP_SECONDS, _ROUNDS_TIMED = 14, 15
 _QUICK_COMMANDS = (["--help"], ["people"], ["log"], ["lock", "--lock", "simulated"])
 
 
@@ -44,12 +45,13 @@ def report(setting: Setting, scratch: Path) -> str:
         beside("", frame, SMALL_STOCK, visits.peers[1]),
         beside("Slowest frame in a visit", max(visits.frames), STOCK, visits.peers[0], 1),
         *two_camera_rows(setting),
-        *_one_photo(setting, stock),
+        *_one_photo(setting, stock, scratch),
         *_ensemble(setting),
         at_most("Empty doorway", 100 * empty.total_load, "% of a core", 2),
         at_most("A face is noticed, at worst", slowest_notice(setting), "ms", 200),
         *_large_rosters(setting),
-        at_most(f"Memory of the running door, {ROSTER} people", busy.megabytes, "MB", 250),
+        at_most(f"Memory of the running door, {ROSTER} people", busy.megabytes, "MB", 170),
+        Row("The same, with shared pages counted once", amount(busy.own_megabytes, "MB")),
         at_most("Start to ready", fmean(run.seconds_to_ready for run in (empty, busy)), "s", 2),
         *_quick_commands(setting),
         at_most("Bundle", setting.recogniser.bundle.path.stat().st_size / 1e6, "MB", 20),
@@ -73,7 +75,7 @@ def _run_door(setting: Setting, scratch: Path) -> tuple[Running, Running]:
     return empty, busy
 
 
-def _one_photo(setting: Setting, stock: list[StockLoop]) -> Iterator[Row]:
+def _one_photo(setting: Setting, stock: list[StockLoop], scratch: Path) -> Iterator[Row]:
     photos = [cv2.imencode(".jpg", face.image)[1].tobytes() for face in setting.faces]
 
     def decoding(peer: Callable[[Image], object]) -> Callable[[bytes], object]:
@@ -84,9 +86,30 @@ def _one_photo(setting: Setting, stock: list[StockLoop]) -> Iterator[Row]:
     dlib = Dlib.if_installed()
     peers: list[StockLoop | Dlib] = [*stock, dlib] if dlib else [*stock]
     ours, *theirs = race([setting.api.verify, *map(decoding, peers)], photos, rounds=8)
-    yield beside("One photo verified, models loaded", ours, STOCK, theirs[0], 2)
-    yield beside("", ours, SMALL_STOCK, theirs[1])
-    yield beside("", ours, "dlib", theirs[2], 8) if dlib else Row("", "", "dlib is not installed")
+    yield beside("One photo through the Python API", ours, STOCK, theirs[0])
+    yield beside("", ours, SMALL_STOCK, theirs[1], 2)
+    yield beside(
+        "The same through `facelatch verify`",
+        _by_command(setting, photos, scratch),
+        SMALL_STOCK,
+        theirs[1],
+        2,
+    )
+    if dlib:
+        yield beside("One photo through the Python API", ours, "dlib", theirs[2], 8)
+
+
+def _by_command(setting: Setting, photos: list[bytes], scratch: Path) -> float:
+    """The CPU milliseconds that one more photo costs the command."""
+    paths = [scratch / f"photo-{number}.jpg" for number in range(len(photos))]
+    for path, photo in zip(paths, photos, strict=True):
+        path.write_bytes(photo)
+
+    def cost(rounds: int) -> float:
+        command = command_line(setting.api.home.path, "verify", *paths * rounds)
+        return min(cost_of(command).cpu_seconds for _ in range(3))
+
+    return 1000 * (cost(1 + _ROUNDS_TIMED) - cost(1)) / (_ROUNDS_TIMED * len(paths))
 
 
 def _ensemble(setting: Setting) -> Iterator[Row]:

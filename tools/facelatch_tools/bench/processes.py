@@ -33,12 +33,14 @@ class Running(NamedTuple):
     total_load: float
     #: The highest sum of resident sets, which counts shared libraries in every process.
     megabytes: float
+    #: At the end, the sum of proportional sets, which shares each page out among its users.
+    own_megabytes: float
 
 
 def cost_of(command: list[str]) -> Cost:
-    """The command must succeed, though an import may refuse some of its people."""
+    """The command must succeed, though an import or a verification may refuse some."""
     began, spent = time.monotonic(), _spent_by_children()
-    output_of(command, fine=(0, 1) if "import" in command else (0,))
+    output_of(command, fine=(0, 1) if {"import", "verify"} & set(command) else (0,))
     return Cost(time.monotonic() - began, _spent_by_children() - spent)
 
 
@@ -52,20 +54,21 @@ def watch_door(home: Path, clip: Path) -> Running:
         door.communicate()
     if door.returncode or len(samples) < 2:
         raise FacelatchError("The door stopped before it could be measured")
-    seconds, controller, total, _ = np.subtract(samples[-1], samples[0])
-    megabytes = max(memory for *_, memory in samples) / 1e6
-    return Running(ready, controller / seconds, total / seconds, megabytes)
+    seconds, controller, total, *_ = np.subtract(samples[-1], samples[0])
+    megabytes = max(memory for *_, memory, _ in samples) / 1e6
+    return Running(ready, controller / seconds, total / seconds, megabytes, samples[-1][-1] / 1e6)
 
 
-def _samples(pid: int) -> Iterator[tuple[float, float, float, int]]:
+def _samples(pid: int) -> Iterator[tuple[float, float, float, int, int]]:
     """The time, the controller's and everyone's CPU seconds, and their memory, until one ends."""
     with suppress(psutil.NoSuchProcess):
         controller = psutil.Process(pid)
         processes = [controller, *controller.children(recursive=True)]
         while controller.status() != psutil.STATUS_ZOMBIE:
             spent = [sum(process.cpu_times()[:2]) for process in processes]
-            memory = sum(process.memory_info().rss for process in processes)
-            yield time.monotonic(), spent[0], sum(spent), memory
+            memory = [process.memory_full_info() for process in processes]
+            resident, own = sum(m.rss for m in memory), sum(m.pss for m in memory)
+            yield time.monotonic(), spent[0], sum(spent), resident, own
             time.sleep(_SAMPLE_SECONDS)
 
 

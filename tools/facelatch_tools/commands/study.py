@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 TABLES = (
-    "decisions", "false-matches", "rosters", "embedding", "ablation", "rates", "aims", "kisku",
-    "claims", "covered",
+    "decisions", "groups", "false-matches", "rosters", "embedding", "ablation", "rates", "aims", "kisku",
+    "published", "claims", "covered",
 )  # fmt: skip
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -24,14 +24,16 @@ def command(
 ) -> None:
     """Print the tables of docs/accuracy.md.
 
-    FACES holds the folders orl, yale_b, nuaa, london, lfw and lfw_singles, and london_info.csv.
+    FACES holds the folders orl, yale_b, nuaa, london, muct, lfw and lfw_singles, and the file
+    london_info.csv.
     """
     from facelatch_tools.evaluation.table import paste
-    from facelatch_tools.study import door, papers
+    from facelatch_tools.study import door, papers, published
     from facelatch_tools.study.sets import Study
 
     makers = {
         "decisions": door.decisions,
+        "groups": door.groups,
         "false-matches": door.false_matches,
         "rosters": door.rosters,
         "embedding": door.beside_embedding,
@@ -39,6 +41,7 @@ def command(
         "rates": lambda study: papers.error_rates(study, lbph),
         "aims": papers.aims,
         "kisku": papers.beside_kisku,
+        "published": published.beside_ours,
         "claims": papers.claims,
         "covered": papers.covered,
     }

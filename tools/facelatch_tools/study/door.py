@@ -1,12 +1,13 @@
 """The door profile with its one calibration: its decisions, its fusion and its strangers."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
 from facelatch.lists.spreadsheet import read_table
 from facelatch_tools.evaluation import ablation, metrics
 from facelatch_tools.evaluation.dataset import by_person
+from facelatch_tools.evaluation.faces import Faces, open_recogniser
 from facelatch_tools.evaluation.open_set import OpenSet, decide, enrol, open_set
 from facelatch_tools.evaluation.rates import percent
 from facelatch_tools.evaluation.summary import reason_counts
@@ -16,8 +17,8 @@ from facelatch_tools.study.papers import verdict
 from facelatch_tools.study.sets import Study
 
 #: How many photos each set's people are enrolled from.
-PHOTOS = {"orl": 3, "nuaa": 3, "london": 1, "yale_b": 3}
-ROSTERS = (5, 50, 200)
+PHOTOS = {"orl": 3, "nuaa": 3, "london": 1, "muct": 1, "yale_b": 3}
+ROSTERS = (10, 90, 200)
 LAMP_LIMIT = 70
 
 _HEADER = [
@@ -41,15 +42,41 @@ def decisions(study: Study) -> Table:
         "NUAA": results["nuaa"],
         "NUAA, other days alone": _part(results["nuaa"], other_days),
         "London, 1 enrolled": results["london"],
-        **{
-            f"London, {group}": _part(results["london"], members)
-            for group, members in _london_groups(study).items()
-        },
+        "MUCT, 1 enrolled": results["muct"],
         f"Yale B, lamp within {LAMP_LIMIT}°": _part(results["yale_b"], near),
         "Yale B, the rest": _part(results["yale_b"], set(range(len(angles))) - near),
     }
     rows = [[name, *_outcomes(result)] for name, result in parts.items()]
     return Table("The door's decisions on single photos", ["Set", *_HEADER], rows)
+
+
+def groups(study: Study) -> Table:
+    """Every photo against every stranger of its own group, at a household's threshold."""
+    muct = study.faces("muct").samples
+    # A MUCT name gives the lighting, a dash, and then f or m.
+    sexes = {
+        sex: [n for n, sample in enumerate(muct) if sample.path.stem.split("-")[-1][0] == sex[0]]
+        for sex in ("female", "male")
+    }
+    rows = [
+        [f"{title}, {group}", *_within(study, study.faces(title.lower()), numbers)]
+        for title, found in (("London", _london_groups(study)), ("MUCT", sexes))
+        for group, numbers in found.items()
+        if len(set(study.faces(title.lower()).people[numbers])) > 1
+    ]
+    header = ["Group", "People", "Highest score", "False matches", "95% bound"]
+    threshold = study.calibration.threshold(1)
+    return Table(f"Strangers of one group, at a threshold of {threshold:.3f}", header, rows)
+
+
+def _within(study: Study, faces: Faces, numbers: Sequence[int]) -> list[str]:
+    judged = [number for number in numbers if number not in faces.refused]
+    templates, people = faces.spool.templates(judged), faces.people[judged]
+    roster = open_recogniser(study.bundle).roster(enumerate([one] for one in templates))
+    scores = np.array([roster.fused(one) for one in templates])[np.triu(people[:, None] != people)]
+    wrong = int((scores >= study.calibration.threshold(1)).sum())
+    bound = f"1 in {1 / metrics.upper_bound(wrong, len(scores)):,.0f}"
+    return [str(len(set(people))), f"{scores.max():.3f}", f"{wrong} of {len(scores):,}", bound]
 
 
 def beside_embedding(study: Study) -> Table:
@@ -66,7 +93,7 @@ def without_each_source(study: Study) -> Table:
         [fusion, name, *row]
         for fusion, names in (
             ("door", (sets.ORL_PAIRS, sets.YALE, sets.NUAA, sets.LFW)),
-            ("classic", (sets.ORL_PAIRS, sets.YALE)),
+            ("classic", (sets.ORL_PAIRS, sets.YALE, sets.NUAA)),
         )
         for name in names
         for row in ablation.source_rows(study.calibration.fusions[fusion], study.tally(name))
@@ -106,7 +133,7 @@ def rosters(study: Study) -> Table:
     rows = []
     for size in ROSTERS:
         # Several small rosters, so that each size has strangers' photos and members enough.
-        starts = range(0, min(10 * size, max(ROSTERS)), size)
+        starts = range(0, min(5 * size, max(ROSTERS) - size + 1), size)
         groups = ({p: enrolled[p] for p in people[start : start + size]} for start in starts)
         result = OpenSet(faces, [d for group in groups for d in decide(faces, group, 3)])
         visit = f"1 in {1 / study.calibration.stranger_chance(size):,.0f}"

@@ -18,12 +18,10 @@ from facelatch_tools.study.sets import Study
 
 #: Equal error rates in per cent.
 AIMS = (
-    ("sift_local", sets.ORL_ENROLLED, 2.6),
-    ("sift_global", sets.ORL_ENROLLED, 4.0),
-    ("sift_ds", sets.ORL_ENROLLED, 1.07),
-    ("classic", sets.ORL_ENROLLED, 0.5),
-    ("classic", sets.ORL_PAIRS, 2.5),
-    ("classic", sets.YALE, 3.0),
+    ("classic", sets.ORL_FIVE, 1.0),
+    ("classic", sets.NUAA, 5.0),
+    ("classic", sets.YALE, 2.5),
+    ("door", sets.YALE, 0.5),
 )
 #: Kisku et al.'s figures on ORL: table 2, and 100 less the accuracy in section 5.3.
 KISKU = {"sift_local": 2.61, "sift_global": 4.17, "sift_ds": 1.07}

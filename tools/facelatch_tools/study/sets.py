@@ -18,9 +18,9 @@ from facelatch_tools.evaluation.protocol import Protocol
 from facelatch_tools.evaluation.rates import Rates, rates_of
 from facelatch_tools.evaluation.scoring import score
 from facelatch_tools.evaluation.tally import Tally
-from facelatch_tools.training.split import Role, role
+from facelatch_tools.training.split import HALF_AT_DOOR, Role, role
 
-FOLDERS = ("orl", "yale_b", "nuaa", "london", "lfw", "lfw_singles")
+FOLDERS = ("orl", "yale_b", "nuaa", "london", "muct", "lfw", "lfw_singles")
 YALE_POINTS = np.array([[35, 50], [131, 49], [85, 107], [48, 150], [120, 149]], float)
 
 ORL_ENROLLED = "ORL, 5 enrolled"
@@ -77,6 +77,8 @@ class Study(ExitStack):
             return [sample._replace(points=YALE_POINTS) for sample in samples]
         if name == "orl_five":
             return [samples[n] for own in by_person(samples).values() for n in own[:5]]
+        if name == "muct":
+            return [s for s in samples if role(s.person, 2, split=HALF_AT_DOOR) is Role.HELD_OUT]
         if name == "lfw":
             samples += read_samples(self.root / "lfw_singles")
             people = by_person(samples)
