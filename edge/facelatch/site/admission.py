@@ -9,7 +9,7 @@ from facelatch.settings.site import SiteSettings
 from facelatch.site.crypto import Channel, KeyExchange, invitation_channel, to_bytes, to_text
 from facelatch.site.faces import Face, for_bundle
 from facelatch.site.merging import DoorMerge
-from facelatch.site.server import servers_of
+from facelatch.site.server import returning_user, servers_of
 from facelatch.site.state import DoorRecord, Membership, SiteState
 from facelatch.store import Store
 from facelatch.store.faces import Installed
@@ -86,6 +86,8 @@ class Admission:
         return Membership(
             door_id=door_id,
             key=to_text(self._keys.door_key(door_id)),
+            returning_user=returning_user(self._keys),
+            returning_password=self._keys.returning_password,
             office_public_key=to_text(self._keys.signer.public_key().public_bytes_raw()),
             addresses=servers.addresses,
             certificates=to_text(servers.certificates),

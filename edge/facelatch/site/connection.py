@@ -45,6 +45,10 @@ class Unreachable(FacelatchError):
     """The server, the office or a door does not answer."""
 
 
+class NoAccount(Unreachable):
+    """The server does not know the user."""
+
+
 class Connection:
     def __init__(self, client: Client, closed: asyncio.Event) -> None:
         self.client = client
@@ -52,11 +56,12 @@ class Connection:
         self._closed = closed
         self._answering: set[asyncio.Task[None]] = set()
 
-    async def run(self, *jobs: Coroutine[Any, Any, None]) -> None:
-        """Run the jobs until one fails or the connection closes, and raise the cause."""
+    async def run(self, *jobs: Coroutine[Any, Any, Any]) -> None:
+        """Run the jobs until one ends or the connection closes. Raises whatever went wrong."""
         tasks = [asyncio.create_task(job) for job in (*jobs, self._fail_when_closed())]
         try:
-            await asyncio.gather(*tasks)
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            ended.pop().result()
         finally:
             for task in [*tasks, *self._answering]:
                 task.cancel()
@@ -189,7 +194,7 @@ async def connect(
             await _close(client)
             closed.clear()
     else:
-        raise Unreachable(_explain(faults))
+        raise _failure(faults)
     try:
         yield Connection(client, closed)
     except nats.errors.Error as error:
@@ -207,17 +212,21 @@ async def _close(client: Client) -> None:
         await asyncio.wait_for(client.close(), _CLOSE_SECONDS)
 
 
-def _explain(faults: list[tuple[str, Exception]]) -> str:
+def _failure(faults: list[tuple[str, Exception]]) -> Unreachable:
     for address, error in faults:
         if "authorization violation" in str(error).lower():
-            return (
+            return NoAccount(
                 f"The server at {address} has no such account; the code has expired or been used, "
                 "the door was removed, or your own server needs the new accounts.conf"
             )
         if isinstance(error, ssl.SSLError | nats.errors.SecureConnWantedError):
-            return f"The server at {address} lacks the expected TLS certificate; check the address"
+            return Unreachable(
+                f"The server at {address} lacks the expected TLS certificate; check the address"
+            )
     addresses = " or ".join(dict.fromkeys(address for address, _ in faults))
-    return f'No server answers at {addresses}; check the network, and "facelatch site run" there'
+    return Unreachable(
+        f'No server answers at {addresses}; check the network, and "facelatch site run" there'
+    )
 
 
 def _tls_context(servers: Servers) -> ssl.SSLContext:

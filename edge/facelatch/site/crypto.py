@@ -134,6 +134,7 @@ class OfficeKeys:
         self._piece_secret = derive(secret, "pieces")
         self.site_id = derive(secret, "site id")[:6].hex()
         self.password = password_from(secret)
+        self.returning_password = password_from(derive(secret, "returning"))
         self.signer = Ed25519PrivateKey.from_private_bytes(derive(secret, "signing"))
         self.tls_key = Ed25519PrivateKey.from_private_bytes(derive(secret, "tls"))
 

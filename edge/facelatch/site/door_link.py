@@ -15,7 +15,7 @@ from facelatch.errors import FacelatchError
 from facelatch.settings.site import SiteSettings
 from facelatch.site import subjects
 from facelatch.site.commands import Commands
-from facelatch.site.connection import Connection, Unreachable, connect, wait_for_event
+from facelatch.site.connection import Connection, NoAccount, Unreachable, connect, wait_for_event
 from facelatch.site.crypto import NotAuthentic, password_from, to_bytes
 from facelatch.site.follower import Follower, PieceMissing
 from facelatch.site.link_client import LinkRequest
@@ -31,6 +31,8 @@ _RETRY_SECONDS = 1.0
 #: Reports wait this long, so that a burst of events makes one and the log has caught up.
 _GATHER_SECONDS = 0.2
 _SENDING_SECONDS = 0.5
+#: How long a restored office may take over this door's roster and faces.
+_RECOVERY_SECONDS = 300.0
 
 logger = logging.getLogger(__name__)
 
@@ -61,15 +63,34 @@ class DoorLink:
 
     async def run_connection(self) -> None:
         """Serve over one connection, until it fails."""
+        try:
+            await self._serve()
+        except NoAccount:
+            await self._introduce_self()
+
+    async def _introduce_self(self) -> None:
+        """Tell an office that was restored from before this door joined about the door."""
+        membership, channel = self._membership, self._channel
+        account = (membership.returning_user, membership.returning_password)
+        async with connect(self._servers, *account, subjects.inbox(channel.door_id)) as connection:
+            await self._answer_commands(connection)
+            subject = subjects.report(channel.door_id)
+            answer = await connection.ask(subject, channel, await self._make_report(None, None))
+            report = await self._make_report(answer["token"], None)
+            await connection.run(connection.ask(subject, channel, report, _RECOVERY_SECONDS))
+
+    async def _answer_commands(self, connection: Connection) -> None:
+        subject = subjects.command(self._channel.door_id)
+        await connection.answer(subject, lambda _: self._channel, self._commands.handle)
+
+    async def _serve(self) -> None:
         door_id, password = self._membership.door_id, password_from(to_bytes(self._membership.key))
         inbox = subjects.inbox(door_id)
         async with connect(self._servers, door_user(door_id), password, inbox) as connection:
             logger.info("Connected to the site's server")
             self.was_connected = True
             await connection.client.subscribe(subjects.index(door_id), cb=self._on_index)
-            await connection.answer(
-                subjects.command(door_id), lambda _: self._channel, self._commands.handle
-            )
+            await self._answer_commands(connection)
             try:
                 with following(self._home, lambda _: self._wake_reporter()):
                     await connection.run(
@@ -132,10 +153,10 @@ class DoorLink:
         subject, token = subjects.report(self._channel.door_id), None
         while True:
             await log.send_new()
-            report = Report(token, self._follower.version, log.origin, await self._condition())
+            report = await self._make_report(token, log.origin)
             asked = time.monotonic()
             try:
-                answer = await connection.ask(subject, self._channel, msgspec.to_builtins(report))
+                answer = await connection.ask(subject, self._channel, report)
             except (Unreachable, NotAuthentic):
                 self._is_current = False
                 await connection.client.flush(3)  # Fails if it is the server that is silent.
@@ -165,6 +186,10 @@ class DoorLink:
             await asyncio.sleep(_RETRY_SECONDS)
             if newest != (newest := self._store.log.newest()):
                 self._report_due.set()
+
+    async def _make_report(self, token: str | None, log_origin: str | None) -> object:
+        condition = await self._condition()
+        return msgspec.to_builtins(Report(token, self._follower.version, log_origin, condition))
 
     async def _condition(self) -> Condition:
         status = await asyncio.to_thread(status_of, self._home)

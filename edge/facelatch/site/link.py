@@ -28,7 +28,7 @@ from facelatch.site.state import SiteState
 from facelatch.store import Store
 
 _WATCH_SECONDS = 1.0
-_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 3.0
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 2.0
 #: A request that lay this long in the socket is refused, since whoever made it has moved on.
 _FRESH_SECONDS = 3.0
 
@@ -109,6 +109,7 @@ async def _stay_connected(link: Link) -> None:
         began = time.monotonic()
         try:
             await link.run_connection()
+            pause = _FIRST_RETRY_SECONDS
         except (FacelatchError, OSError) as error:
             if time.monotonic() - began > 2 * _LONGEST_RETRY_SECONDS:
                 pause = _FIRST_RETRY_SECONDS

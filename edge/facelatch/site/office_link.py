@@ -21,7 +21,7 @@ from facelatch.site.link_client import LinkRequest
 from facelatch.site.linux import watching_writes
 from facelatch.site.log_transfer import LogReceiver
 from facelatch.site.publisher import Publisher
-from facelatch.site.recovery import recover_from
+from facelatch.site.recovery import recover_faces, recover_from
 from facelatch.site.reports import Condition, Report
 from facelatch.site.roster import Version
 from facelatch.site.server import (
@@ -80,11 +80,11 @@ class OfficeLink:
         self._tokens: dict[str, str] = {}
         self._heard: dict[str, _Heard] = {}
         self._recovering = asyncio.Lock()
-        # This file is not in a backup. Unless the database knows the era that it names, the home
-        # was restored. A door may have been removed since, and only the other doors can say so.
-        self._era_file = store.home.site / "era"
-        last_era = self._era_file.read_text() if self._era_file.exists() else ""
-        restored = last_era not in self._publisher.ledger.history
+        #: The doors that have been asked for awaited faces since the last recovery.
+        self._asked_for_faces: set[str] = set()
+        self._era_noted = False
+        # A door may have been removed since the backup, and only the other doors can say so.
+        restored = self._state.may_be_behind()
         self._wait_for_doors_until = time.monotonic() + RESTORED_WAIT_SECONDS if restored else None
 
     async def run_connection(self) -> None:
@@ -103,8 +103,12 @@ class OfficeLink:
             self._connection = connection
             try:
                 with watching_writes(self._store.home.path) as written:
-                    publishing = self._publish(connection, written)
-                    await connection.run(publishing, self._log.run(connection), self._prune_log())
+                    await connection.run(
+                        self._publish(connection, written),
+                        self._log.run(connection),
+                        self._recover_faces(connection),
+                        self._prune_log(),
+                    )
             finally:
                 self._connection = None
 
@@ -148,18 +152,20 @@ class OfficeLink:
                 self._update_accounts()
             edition = self._publisher.edition
             if edition is not bucket.edition and not self._waiting_for_doors():
-                first = not bucket.edition
                 await bucket.publish(edition)
+                self._failures = 0
+            if bucket.edition and self._heard and not self._era_noted:
+                self._era_noted = True
                 with suppress(OSError):  # On a full disk, the earlier era serves as well.
-                    if first:
-                        self._store.home.write(self._era_file, edition.version.era.encode())
+                    self._state.note_caught_up(bucket.edition.version.era)
+                self._update_accounts()
             busy = await bucket.work_a_little()
             if self._publisher.unconfirmed:
                 await self._confirm_erasures(bucket)
             if time.monotonic() >= next_check:
                 await bucket.check()
                 self._update_accounts()  # Invitations run out.
-                self._failures, next_check = 0, time.monotonic() + _CHECK_SECONDS
+                next_check = time.monotonic() + _CHECK_SECONDS
             if not busy:
                 await wait_for_event(written, _POLL_SECONDS)
                 await asyncio.sleep(_GATHER_SECONDS)
@@ -179,6 +185,14 @@ class OfficeLink:
         if holders := current & self._publisher.unconfirmed:
             await asyncio.to_thread(self._publisher.confirm_erasures, holders, edition)
 
+    async def _recover_faces(self, connection: Connection) -> None:
+        while True:
+            for door_id in self._heard.keys() - (asked := self._asked_for_faces):
+                with suppress(FacelatchError, OSError):  # It is asked again.
+                    await recover_faces(door_id, connection, self._store)
+                    asked.add(door_id)
+            await asyncio.sleep(_POLL_SECONDS)
+
     async def _prune_log(self) -> None:
         """A running door prunes the log itself, but the office may not be one."""
         while True:
@@ -188,7 +202,14 @@ class OfficeLink:
                     await asyncio.to_thread(self._store.log.prune, self._log_days)
 
     def _channel_of(self, door_id: str) -> Channel | None:
-        return self._keys.channel(door_id) if door_id in self._publisher.edition.indexes else None
+        """Only a door that once joined has the key, even if this office has forgotten it."""
+        known = door_id in self._publisher.edition.indexes
+        forgotten = not known and self._state.may_be_behind() and not self._is_removed(door_id)
+        return self._keys.channel(door_id) if known or forgotten else None
+
+    def _is_removed(self, door_id: str) -> bool:
+        door = self._state.doors().get(door_id)
+        return door is not None and door.state == "removed"
 
     async def _hear(self, door_id: str, values: Any) -> object:
         report = Report.from_json(values)
@@ -198,7 +219,7 @@ class OfficeLink:
         if counted and (fault := await self._recover_if_ahead(door_id, version)):
             condition = msgspec.structs.replace(condition, problem=fault)
         current = version == self._publisher.edition.version
-        if counted:
+        if counted and door_id in self._publisher.edition.indexes:
             now, before = time.monotonic(), self._heard.get(door_id)
             confirmed = now if current else before.confirmed if before else None
             self._heard[door_id] = _Heard(now, version, confirmed, condition)
@@ -217,6 +238,7 @@ class OfficeLink:
             try:
                 if self._connection and not version.is_in(self._publisher.edition.history):
                     await recover_from(door_id, self._connection, self._store, self._publisher)
+                    self._asked_for_faces = set()
             except (FacelatchError, OSError) as error:
                 return f"It has a newer roster than the office, which cannot take it. {error}"
         return None

@@ -102,8 +102,13 @@ class Publisher:
                 values[key] = None
                 self._faces.pop(uid, None)
                 self._erased.add(uid)
+        awaited = self._state.awaited_faces()
         for uid, record in records["people"].items():
-            face = self._read_face(uid, has_consent=bool(record["consent"]))
+            if uid in awaited:  # With no key to fetch it by, but the doors keep their copies.
+                face, record["consent"] = awaited[uid].digest, awaited[uid].consent
+                self._faces[uid] = (face, "")
+            else:
+                face = self._read_face(uid, has_consent=bool(record["consent"]))
             values[entry_key("person", uid)] = {**record, "face": face}
         for key, value in values.items():
             self.ledger.update(key, value)

@@ -6,10 +6,8 @@ The door hands back the roster as the office once signed it, so it can add nothi
 import asyncio
 import logging
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
-from facelatch.errors import FacelatchError
 from facelatch.site.commands import send_command
 from facelatch.site.connection import Connection
 from facelatch.site.crypto import NotAuthentic, Piece, to_bytes
@@ -25,7 +23,7 @@ from facelatch.site.roster import (
     put_values,
     unpack_shard,
 )
-from facelatch.site.state import DoorRecord, SiteState
+from facelatch.site.state import AwaitedFace, DoorRecord, SiteState
 from facelatch.store import Store
 from facelatch.store.person import Consent
 
@@ -46,31 +44,31 @@ async def recover_from(
             raise NotAuthentic("roster")
         entries |= unpack_shard(piece.content)
 
-    wanted = await asyncio.to_thread(_newer_faces, publisher, entries, index)
-    faces: dict[str, Face] = {}
-    # A door holds only the faces of those who may use it, so the others are asked too.
-    for holder in dict.fromkeys([door_id, *SiteState(store).joined()]):
-        with suppress(FacelatchError):
-            for uid in wanted.keys() - faces.keys():
-                text = await send_command(connection, keys.channel(holder), "face", uid=uid)
-                # The digest proves the pictures but not the templates, so those are made anew.
-                if text and (face := Face.from_text(text)).digest == wanted[uid]:
-                    faces[uid] = face._replace(bundle="")
-    await asyncio.to_thread(_merge, store, publisher, door_id, entries, index, faces)
+    await asyncio.to_thread(_merge, store, publisher, door_id, entries, index)
 
 
-def _newer_faces(
-    publisher: Publisher, entries: Mapping[str, RosterEntry], index: Index
-) -> dict[str, str]:
-    """The digest of each face that has changed since the backup, by uid."""
-    with publisher.lock:
-        newer = publisher.ledger.compare(entries, index.history).newer
-        people = of_kind("person", {key: entry.value for key, entry in newer.items()})
-        return {
-            uid: person["face"]
-            for uid, person in people.items()
-            if person and person["face"] not in ("", _own_face(publisher, uid))
-        }
+async def recover_faces(door_id: str, connection: Connection, store: Store) -> None:
+    """Take from a door those faces that are newer than the backup, and that it holds."""
+    state = SiteState(store)
+    channel, faces = state.keys().channel(door_id), {}
+    for uid, awaited in state.awaited_faces().items():
+        text = await send_command(connection, channel, "face", uid=uid)
+        # The digest proves the pictures but not the templates, so those are made anew.
+        if text and (face := Face.from_text(text)).digest == awaited.digest:
+            faces[uid] = face._replace(bundle="")
+    if faces:
+        await asyncio.to_thread(_save_faces, store, faces)
+
+
+def _save_faces(store: Store, faces: Mapping[str, Face]) -> None:
+    state, rebuilt = SiteState(store), for_bundle(store.faces.required(), list(faces.values()))
+    with store.transaction():
+        awaited = state.awaited_faces()
+        for uid, face in zip(faces, rebuilt, strict=True):
+            if uid in awaited and awaited[uid].digest == face.digest:
+                consent = Consent(*awaited.pop(uid).consent)
+                store.faces.add(store.people.identity(uid), face.looks, face.bundle, consent)
+        state.set_awaited_faces(awaited)
 
 
 def _own_face(publisher: Publisher, uid: str) -> str:
@@ -84,11 +82,7 @@ def _merge(
     door_id: str,
     entries: Mapping[str, RosterEntry],
     index: Index,
-    faces: Mapping[str, Face],
 ) -> None:
-    installed = store.faces.installed()
-    rebuilt = for_bundle(installed, list(faces.values())) if installed else []
-    faces = dict(zip(faces, rebuilt, strict=False))
     with publisher.lock:
         # In one transaction, so that no edit slips in between the comparison and the changes.
         with store.transaction():
@@ -98,9 +92,7 @@ def _merge(
             _repeat_revocations(store, of_kind("person", values))
             clashes = _put_what_fits(store, values)
             _put_doors(store, of_kind("door", values))
-            for uid, person in of_kind("person", values).items():
-                if person and person["face"] != _own_face(publisher, uid):
-                    _put_face(store, uid, person, faces.get(uid))
+            _erase_old_faces(store, publisher, of_kind("person", values))
             for uid in of_kind("person", {**merge.conflicts, **clashes}):
                 _log_conflict(store, uid)
             door = SiteState(store).doors()[door_id].name
@@ -108,7 +100,9 @@ def _merge(
                 "roster_recovered", _ACTOR, detail=f"Changes from {door}: {len(values)}"
             )
         for key, entry in merge.newer.items():
-            publisher.ledger.adopt(key, entry)
+            # An erasure is left for the publisher to find, so that the doors must confirm it.
+            if entry.value or key not in publisher.ledger.values:
+                publisher.ledger.adopt(key, entry)
         publisher.ledger.extend_history(index.history)
         publisher.refresh(everyone=True)
     logger.info("Took %d changes made since the backup from %s", len(values), door)
@@ -185,14 +179,18 @@ def _put_doors(store: Store, doors: Mapping[str, Value]) -> None:
             SiteState(store).set_door(door_id, DoorRecord(door["name"], door["state"]))
 
 
-def _put_face(store: Store, uid: str, record: Mapping[str, Any], face: Face | None) -> None:
-    person = store.people.identity(uid)
-    store.faces.erase(person)
-    if face and face.digest == record["face"]:
-        store.faces.add(person, face.looks, face.bundle, Consent(*record["consent"]))
-    elif record["face"]:
-        detail = "The face is newer than the backup; enrol it again"
-        store.log.record("roster_conflict", _ACTOR, person, detail)
+def _erase_old_faces(store: Store, publisher: Publisher, people: Mapping[str, Value]) -> None:
+    """Where a face has changed since the backup, erase the old one and await the new."""
+    state = SiteState(store)
+    awaited = state.awaited_faces()
+    for uid, person in people.items():
+        if person and person["face"] != _own_face(publisher, uid):
+            store.faces.erase(store.people.identity(uid))
+            awaited.pop(uid, None)
+            if person["face"]:
+                erased = store.journal.value(uid, "face")
+                awaited[uid] = AwaitedFace(person["face"], person["consent"], erased)
+    state.set_awaited_faces(awaited)
 
 
 def _log_conflict(store: Store, uid: str) -> None:

@@ -86,12 +86,20 @@ def write_accounts(home: Home, state: SiteState) -> bool:
             password = password_from(keys.invitation_secret(door_id))
             allowed = subjects.invitation_permissions(door_id)
             users.append({"user": user, "password": password, "permissions": allowed})
+    if state.may_be_behind():  # Every door may have joined since the backup.
+        user, password = returning_user(keys), keys.returning_password
+        allowed = subjects.returning_permissions()
+        users.append({"user": user, "password": password, "permissions": allowed})
     account = json.dumps({"jetstream": "enabled", "users": users}, indent=2)
     return _write_if_changed(home, accounts_file(home), f"facelatch_{keys.site_id}: {account}\n")
 
 
 def office_user(keys: OfficeKeys) -> str:
     return f"office-{keys.site_id}"
+
+
+def returning_user(keys: OfficeKeys) -> str:
+    return f"returning-{keys.site_id}"
 
 
 def door_user(door_id: str) -> str:

@@ -1,7 +1,7 @@
 """What a home remembers about its site. It is in the database, and so in an office's backup."""
 
 import time
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
@@ -45,11 +45,23 @@ class ErasureRecord(NamedTuple):
     waiting: list[str]
 
 
+class AwaitedFace(NamedTuple):
+    """A face that is newer than a restored office's backup, and so far held only by doors."""
+
+    digest: str
+    consent: list[Any]
+    #: The journal's stamp for the erasure of the face before it.
+    erased: int
+
+
 class Membership(NamedTuple):
     """What a door is given when it joins. Keys and certificates are in base64."""
 
     door_id: str
     key: str
+    #: For a restored office that does not know this door.
+    returning_user: str
+    returning_password: str
     office_public_key: str
     addresses: list[str]
     certificates: str
@@ -70,6 +82,7 @@ class SiteState:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.records = Records(store.database, "site")
+        self._era_file = store.home.site / "era"
         #: At a door that follows: the digest of each face that it holds, by uid.
         self.held_faces = Records(store.database, "site faces")
 
@@ -85,6 +98,17 @@ class SiteState:
         if role:
             raise FacelatchError("This door follows an office; do that at the office")
         raise FacelatchError('This home is not an office; "facelatch site create" makes it one')
+
+    def may_be_behind(self) -> bool:
+        """Whether this office may lack changes that its doors have, as after a restore.
+
+        The file is not in a backup, and names an era that an older database does not know.
+        """
+        era = self._era_file.read_text() if self._era_file.exists() else ""
+        return era not in self.records.get("history", {})
+
+    def note_caught_up(self, era: str) -> None:
+        self._store.home.write(self._era_file, era.encode())
 
     def doors(self) -> dict[str, DoorRecord]:
         """By id. The office's own door is not among them."""
@@ -115,6 +139,19 @@ class SiteState:
             erasure.waiting[:] = [holder for holder in erasure.waiting if holder not in holders]
         recent = erasures[-_CONFIRMED_ERASURES_KEPT:]
         self.records.set("erasures", [e for e in erasures if e.waiting or e in recent])
+
+    def awaited_faces(self) -> dict[str, AwaitedFace]:
+        """By uid. Removing the person, or erasing or enrolling their face, ends the wait."""
+        store, awaited = self._store, {}
+        for uid, saved in self.records.get("awaited faces", {}).items():
+            face, person = AwaitedFace(*saved), store.rows.present(uid)
+            untouched = store.journal.value(uid, "face") == face.erased
+            if person and untouched and store.faces.enrolled(person) is None:
+                awaited[uid] = face
+        return awaited
+
+    def set_awaited_faces(self, faces: dict[str, AwaitedFace]) -> None:
+        self.records.set("awaited faces", faces)
 
     def membership(self) -> Membership | None:
         """None unless this home follows an office."""

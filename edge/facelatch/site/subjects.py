@@ -3,8 +3,8 @@
 BUCKET_STREAM = "KV_roster"
 LOG_STREAM = "log"
 BUCKET = "$KV.roster"
-#: The longest that a door may take to answer a command, as at an enrolment.
-LONGEST_COMMAND_SECONDS = 90
+#: A door may answer each command once, in the time that an enrolment can take.
+_ONE_ANSWER = {"max": 1, "expires": "90s"}
 
 
 def index(door_id: str) -> str:
@@ -42,7 +42,16 @@ def door_permissions(door_id: str) -> dict[str, object]:
     return {
         "publish": {"allow": [report(door_id), log(door_id), *reads]},
         "subscribe": {"allow": [index(door_id), command(door_id), f"{inbox(door_id)}.>"]},
-        "allow_responses": {"max": 1, "expires": f"{LONGEST_COMMAND_SECONDS}s"},
+        "allow_responses": _ONE_ANSWER,
+    }
+
+
+def returning_permissions() -> dict[str, object]:
+    """Enough for any door to report, and to hand its roster back."""
+    return {
+        "publish": {"allow": [report("*")]},
+        "subscribe": {"allow": [command("*"), f"{inbox('*')}.>"], "deny": [f"{inbox('office')}.>"]},
+        "allow_responses": _ONE_ANSWER,
     }
 
 

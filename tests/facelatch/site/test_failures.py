@@ -162,9 +162,15 @@ def test_a_restored_office_undoes_no_revocation(network, classic_bundle, orl):
     new.api.restore(io.BytesIO(backup), PASSPHRASE)
     new.api.set_access("Since", suspended=True)
     new.api.add_card("Both", "1:9")
+    front.kill_link()  # The one door that holds the new face is the last to be heard.
     new.start_link()
     eventually(lambda: "late" in new.site.door_names())
+    front.start_link()
     network.settle(front, late)
+    eventually(lambda: new.faces() == {"New"})
+    network.settle(front, late)
+    assert front.faces() == {"New"}
+    assert new.site.erasures()[-1].people[0].startswith("Removed person")
 
     assert {p.name: (p.suspended, p.cards) for p in front.api.people()} == {
         "Suspended": (True, ("1:1",)),
@@ -173,11 +179,30 @@ def test_a_restored_office_undoes_no_revocation(network, classic_bundle, orl):
         "Since": (True, ("1:5",)),
         "New": (False, ()),
     }
-    assert new.faces() == front.faces() == {"New"}
     assert new.api.store.revocations.erased("Erased")
     assert [e.person for e in new.api.log(limit=500) if e.event == "roster_conflict"] == ["Both"]
     assert new.site.door_names() == ["office", "front", "late"]
     assert stolen.roster() == held_by_the_thief
+
+
+def test_a_backup_from_before_any_door_joined_needs_no_joining_again(network):
+    old = network.create()
+    old.api.add_person("Ada", cards=["1:1"])
+    backup = b"".join(old.api.backup(PASSPHRASE))
+    old.start_link()
+    old.api.set_access("Ada", suspended=True)
+    door = network.add_door("front")
+    network.settle()
+    old.stop()
+
+    new = network.office = network.machine("new office")
+    new.api.restore(io.BytesIO(backup), PASSPHRASE)
+    new.api.add_person("Bob")
+    new.start_link()
+    network.settle()
+
+    assert [(p.name, p.suspended) for p in door.api.people()] == [("Ada", True), ("Bob", False)]
+    eventually(lambda: "returning" not in server.accounts_file(new.home).read_text())
 
 
 def roster_stream(office):
