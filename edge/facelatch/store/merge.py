@@ -69,13 +69,10 @@ class Merge:
                 self.removed.append(uid)
             elif self._is_enrolled_again(uid, record):
                 self.present.append(uid)
-            elif store.revocations.erased(name, record["member_id"]) and not self._knows(here):
+            elif store.revocations.erased(name, record["member_id"], other_than=here):
                 self.removed.append(uid)
             else:
                 self.new.append(uid)
-
-    def _knows(self, uid: str) -> bool:
-        return bool(self._journal.about(uid))
 
     def _is_enrolled_again(self, uid: str, record: Record) -> bool:
         """Whether someone here has their name or member id, and so takes over their history."""

@@ -51,21 +51,22 @@ class Revocations:
         self._journal = journal
         self._groups = groups
 
-    def erased(self, name: str, member_id: str | None = None) -> bool:
+    def erased(self, name: str, member_id: str | None = None, other_than: str = "") -> bool:
         """Whether this person was erased, and no admin has added them since.
 
         So too if they were lost with the database while a revocation stood against them. A member
-        id tells them from a namesake, where the erased person had one too.
+        id tells them from a namesake, where the erased person had one too. `other_than` is a uid
+        whose own revocations do not count.
         """
         absent = (
-            "field = ? AND revoked AND NOT EXISTS "
+            "field = ? AND subject != ? AND revoked AND NOT EXISTS "
             "(SELECT 1 FROM identities JOIN people USING (id) WHERE uid = subject)"
         )
         name_field, *member_field = name_fields(name, member_id)
-        if member_field and self._journal.select(absent, *member_field):
+        if member_field and self._journal.select(absent, *member_field, other_than):
             return True
         # The value says whether that person had a member id.
-        namesakes = self._journal.select(absent, name_field)
+        namesakes = self._journal.select(absent, name_field, other_than)
         return any(not (member_id and change.value) for change in namesakes)
 
     def link_name(self, uid: str, name: str, member_id: str | None) -> None:

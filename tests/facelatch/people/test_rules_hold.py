@@ -4,25 +4,14 @@ The model knows only what admins asked for. It is the ceiling, and while nothing
 also the floor for cards, PINs and faces.
 """
 
-import shutil
-import tempfile
+import random
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
-from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
-from hypothesis import event, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    rule,
-    run_state_machine_as_test,
-)
 
 from facelatch.api import Facelatch
 from facelatch.core.rights import barred
@@ -38,10 +27,29 @@ DOORS = ("front", "back")
 YEARS = (2040, 2046, 2052)
 SCHEDULES, GROUPS = ("S1", "S2"), ("G1", "G2")
 
-someone = st.integers(0, 5)
-some_hours = st.sets(st.sampled_from(HOURS), min_size=1)
-a_schedule, a_group = st.sampled_from(SCHEDULES), st.sampled_from(GROUPS)
-when_full = st.booleans()
+#: Each step's method, how often it is taken, and how to draw its arguments.
+STEPS = []
+
+
+def rule(weight=1, **draws):
+    def register(method):
+        STEPS.append((method, weight, draws))
+        return method
+
+    return register
+
+
+def one_of(*values):
+    return lambda chance: chance.choice(values)
+
+
+def some_of(values, least=0):
+    return lambda chance: set(chance.sample(values, chance.randint(least, len(values))))
+
+
+someone, a_copy, either = one_of(*range(12)), one_of(0, 1, -1), one_of(False, True)
+a_schedule, a_group = one_of(*SCHEDULES), one_of(*GROUPS)
+when_full = one_of(False, False, True)
 
 
 def key(name):
@@ -78,10 +86,9 @@ class GroupGrant:
         return bool(self.schedule or self.any_time)
 
 
-class Door(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.folder = Path(tempfile.mkdtemp())
+class Door:
+    def __init__(self, folder):
+        self.folder = folder
         self.api = Facelatch(self.folder / "home", create=True)
         self.numbers = count(1)
         self.people, self.schedules = {}, {}
@@ -89,11 +96,6 @@ class Door(RuleBasedStateMachine):
         self.lockdown, self.is_whole = False, True
         self.backups, self.lists, self.pins = [], [], []
 
-    def teardown(self):
-        self.api.close()
-        shutil.rmtree(self.folder)
-
-    @initialize()
     def start(self):
         for name, hours in zip(SCHEDULES, ({9, 13}, {13, 17}), strict=True):
             self.set_schedule(name, hours, False)
@@ -103,12 +105,13 @@ class Door(RuleBasedStateMachine):
         for groups in ((), ("G1",), GROUPS):
             self.add(groups)
             self.enrol_face(len(self.people) - 1)
+        self.grant_hours(2, "S2")
         self.back_up()
         self.save_list()
 
     # Admins give
 
-    @rule(groups=st.sets(a_group))
+    @rule(groups=some_of(GROUPS))
     def add(self, groups):
         number = next(self.numbers)
         name, card, pin = f"P{number}", f"1:{number}", self.new_pin()
@@ -136,7 +139,7 @@ class Door(RuleBasedStateMachine):
             with self.disk(full):
                 model.used_up = self.api.store.people.spend_use(person.id)
 
-    @rule(who=someone, on=st.booleans())
+    @rule(who=someone, on=either)
     def bar(self, who, on):
         for name, model in self.chosen(who):
             model.barred = "door" in self.api.bar(name, on).suspended_by
@@ -148,13 +151,13 @@ class Door(RuleBasedStateMachine):
             self.api.erase_face(name)
             mishaps.give_face(self.api, name, model.face)
 
-    @rule(who=someone, groups=st.sets(a_group))
+    @rule(who=someone, groups=some_of(GROUPS))
     def set_groups(self, who, groups):
         for name, model in self.chosen(who):
             self.api.set_access(name, groups=[*groups])
             self.joined(model, groups)
 
-    @rule(who=someone, schedule=st.none() | a_schedule)
+    @rule(who=someone, schedule=one_of(None, *SCHEDULES))
     def grant_hours(self, who, schedule):
         for name, model in self.chosen(who):
             self.api.set_access(
@@ -162,27 +165,27 @@ class Door(RuleBasedStateMachine):
             )
             model.schedule, model.any_time = schedule, not schedule
 
-    @rule(name=a_schedule, hours=some_hours, full=when_full)
+    @rule(name=a_schedule, hours=some_of(HOURS, 1), full=when_full)
     def set_schedule(self, name, hours, full):
         with self.disk(full):
             self.api.set_schedule(name, "daily " + ", ".join(f"{h:02}:00-{h:02}:59" for h in hours))
         self.schedules[name] = hours
 
-    @rule(name=a_group, schedule=a_schedule, doors=st.none() | st.sets(st.sampled_from(DOORS)))
+    @rule(name=a_group, schedule=a_schedule, doors=one_of(None, None, {"front"}, set(DOORS)))
     def set_group(self, name, schedule, doors):
         self.api.set_group(name, schedule, doors=doors if doors is None else [*doors])
         for model in self.people.values():
             model.any_time &= self.groups[name].gives or name not in model.groups
         self.groups[name] = GroupGrant(schedule, doors)
 
-    @rule(who=someone, suspended=st.booleans(), until=st.none() | st.sampled_from(YEARS))
+    @rule(who=someone, suspended=either, until=one_of(None, *YEARS))
     def limit(self, who, suspended, until):
         for name, model in self.chosen(who):
             end = until and moment(until)
             self.api.set_access(name, suspended=suspended, valid_until=end, uses_left=None)
             model.suspended, model.until, model.used_up = suspended, until, False
 
-    @rule(on=st.booleans(), full=when_full)
+    @rule(on=either, full=when_full)
     def set_lockdown(self, on, full):
         with self.disk(full):
             self.api.store.lockdown.set(on)
@@ -191,8 +194,9 @@ class Door(RuleBasedStateMachine):
     # Admins take away, which leaves nobody with more
 
     @rule(
+        8,
         who=someone,
-        what=st.sampled_from(["person", "entry", "card", "pin", "face", "hours", "any", *GROUPS]),
+        what=one_of("person", "entry", "card", "pin", "face", "hours", "any", *GROUPS),
         full=when_full,
     )
     def take(self, who, what, full):
@@ -221,7 +225,7 @@ class Door(RuleBasedStateMachine):
                     model.groups.discard(what)
         assert self.openings() <= before
 
-    @rule(name=a_group, remove=st.booleans())
+    @rule(name=a_group, remove=either)
     def take_from_group(self, name, remove):
         before = self.openings()
         with suppress(FacelatchError):  # A group that gives members their hours is not removed.
@@ -229,6 +233,8 @@ class Door(RuleBasedStateMachine):
                 self.api.remove_group(name)
                 self.api.set_group(name)
                 self.groups[name] = GroupGrant()
+                # A list that named the new group would be a grant of its own.
+                self.lists = [data.replace(name.encode(), b"") for data in self.lists]
                 for model in self.people.values():
                     model.groups.discard(name)
             else:
@@ -242,7 +248,7 @@ class Door(RuleBasedStateMachine):
     def back_up(self):
         self.backups.append(mishaps.backup(self.api))
 
-    @rule(which=st.integers(0, 3))
+    @rule(which=a_copy)
     def restore(self, which):
         self.api.restore(self.backups[which % len(self.backups)], mishaps.PASSPHRASE)
 
@@ -257,17 +263,21 @@ class Door(RuleBasedStateMachine):
             rows.append(",".join((person.member_id or "", *cells)))
         self.lists.append("\n".join(rows).encode())
 
-    @rule(which=st.integers(0, 3), sync=st.booleans())
+    @rule(3, which=a_copy, sync=either)
     def import_old_list(self, which, sync):
         data = self.lists[which % len(self.lists)]
+        here = {person.uid for person in self.api.people()}
         with suppress(FacelatchError):  # As when the list is empty, or a loss awaits its repair.
             sheet = self.api.read_sheet(data)
             if sync:
                 self.api.sync(sheet, shut_out=99)
             else:
                 list(self.api.import_people(sheet.candidates, add=True))
-            event("A list was applied")
             self.is_whole &= not sync  # A list may take away what it gave.
+        for person in self.api.people():
+            # Added anew after a loss that was accepted. With no hours, that is a grant of any time.
+            if person.uid not in here and not any(self.groups[g].gives for g in person.groups):
+                self.people[key(person.name)].any_time = True
 
     @rule()
     def accept_loss(self):
@@ -275,9 +285,14 @@ class Door(RuleBasedStateMachine):
 
     # Files are lost
 
-    @rule(how=st.sampled_from(["moved", "emptied", "rolled back", "journal"]), mend=st.booleans())
+    @rule(
+        3,
+        how=one_of("moved", "emptied", "rolled back", "rolled back", "journal"),
+        mend=one_of(True, True, False),
+    )
     def lose(self, how, mend):
         if how == "journal":
+            self.api.accept_loss()  # Any write saves what a full disk left in the journal alone.
             self.api.home.journal.unlink()
             return
         if how == "rolled back":
@@ -290,7 +305,6 @@ class Door(RuleBasedStateMachine):
         if mend:
             self.restore(-1)
 
-    @invariant()
     def nobody_has_more_than_was_granted(self):
         store = self.api.store
         assert store.lockdown.get() == self.lockdown
@@ -360,6 +374,13 @@ def quick_hashes_and_no_models(monkeypatch):
     monkeypatch.setattr(restoring, "roster_warnings", lambda *_: [])
 
 
-def test_access_is_only_ever_granted_and_revocations_hold():
-    chosen = settings(max_examples=25, stateful_step_count=30, derandomize=True, deadline=None)
-    run_state_machine_as_test(Door, settings=chosen)
+@pytest.mark.parametrize("seed", range(25))
+def test_access_is_only_ever_granted_and_revocations_hold(seed, tmp_path):
+    chance, door = random.Random(seed), Door(tmp_path)
+    door.start()
+    for method, _, draws in chance.choices(STEPS, [weight for _, weight, _ in STEPS], k=30):
+        arguments = {name: draw(chance) for name, draw in draws.items()}
+        print(method.__name__, arguments)
+        method(door, **arguments)
+        door.nobody_has_more_than_was_granted()
+    door.api.close()

@@ -97,6 +97,14 @@ class TestToday:
         new.remove("Robert")
         assert restore(new, file).people == []
 
+    def test_someone_added_anew_after_a_loss_and_then_erased_stays_erased(self, api):
+        api.add_person("Bob")
+        file = backup(api)
+        api.set_access("Bob", keyholder=True)
+        with mishaps.move_aside(api) as after:
+            after.remove(after.add_person("Bob").id)
+            assert restore(after, file).people == []
+
     def test_a_group_or_schedule_of_the_same_name_gives_nobody_more_hours(self, api, new):
         for home, hours in ((api, "Mon 09:00-10:00"), (new, "daily 00:00-24:00")):
             home.set_schedule("Day", hours)
