@@ -57,11 +57,14 @@ class Facelatch(ListCalls):
         super().__init__(Store(self.home, create=create), actor or current_user())
         self._shared: dict[str, Verifier] = {}
 
-    def install_bundle(self, path: Path | str) -> Installation:
-        """Check a bundle and rebuild every template for it, or change nothing."""
+    def install_bundle(self, path: Path | str, force: bool = False) -> Installation:
+        """Check a bundle and rebuild every template for it, or change nothing.
+
+        `force` installs even one that does poorly on the stored people.
+        """
         from facelatch.enrolment.install import install_bundle
 
-        return install_bundle(self, Path(path))
+        return install_bundle(self, Path(path), force)
 
     def installed_bundle(self) -> Installed:
         """Raises `StoreError` if there is none."""

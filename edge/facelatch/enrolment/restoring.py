@@ -8,13 +8,13 @@ from typing import Any, BinaryIO
 from facelatch.core.rights import ways_in
 from facelatch.enrolment.install import admit, changing_bundle
 from facelatch.enrolment.neighbours import roster_warnings
-from facelatch.enrolment.verifier import Models
 from facelatch.home import Home
 from facelatch.people.management import Management
 from facelatch.settings import Settings, SettingsError, load_settings, update_settings
 from facelatch.store.journal import HOME
 from facelatch.store.restore import Restore, Restored
 from facelatch.system.parallel import in_parallel
+from facelatch.vision.installed import Models
 
 # The rest describe one Pi's wiring and network. Another relay's polarity would open the door.
 _RULES = ("door", "liveness")

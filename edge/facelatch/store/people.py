@@ -187,6 +187,7 @@ class People:
                 return False
             if rows[0][0] is not None:
                 self._rows.change(person, {"uses_left": rows[0][0] - 1}, revoke=True)
+                self.link_name(person)
         return True
 
     def set_group(
@@ -201,8 +202,7 @@ class People:
             for person in groups.members(name):
                 granted = after_group_change(self._rows.read(person)["granted"], old or new, new)
                 self._rows.change(person, {"granted": granted}, revoke=True)
-                with self._database.repeatable():
-                    self.link_name(person)
+                self.link_name(person)
 
     def remove(self, person: int, revoke: bool = True) -> None:
         """Erase all but their id, and destroy their key."""
@@ -222,8 +222,9 @@ class People:
     def link_name(self, person: int) -> None:
         """Let an import find the revocations against someone even once their row is gone."""
         query = "SELECT uid, name, member_id FROM people JOIN identities USING (id) WHERE id = ?"
-        for row in self._database.rows(query, (person,)):
-            self._store.revocations.link_name(*row)
+        with self._database.repeatable():
+            for row in self._database.rows(query, (person,)):
+                self._store.revocations.link_name(*row)
 
     def lift_erasure(self, name: str, member_id: str | None) -> None:
         """Record that an admin has knowingly added someone again."""

@@ -24,7 +24,7 @@ import cv2
 from facelatch.api import Facelatch
 from facelatch.bundle import Bundle
 from facelatch.cli.main import main
-from facelatch.enrolment import verifier as verifier
+from facelatch.vision import installed as vision_installed
 
 DISK_CALLS = {
     "close", "commit", "connect", "executemany", "fchmod", "flush", "fsync", "mkdir", "replace",
@@ -114,14 +114,14 @@ def kill_repeatedly(start, kills, arguments):
 
 
 def keep_models_loaded():
-    load, loaded = verifier.Recogniser, {}
+    load, loaded = vision_installed.Recogniser, {}
 
-    def recogniser(bundle, variant):
+    def recogniser(bundle, *choices):
         if bundle.id not in loaded:
-            loaded[bundle.id] = load(bundle, variant=variant)
+            loaded[bundle.id] = load(bundle, *choices)
         return loaded[bundle.id]
 
-    verifier.Recogniser = recogniser
+    vision_installed.Recogniser = recogniser
 
 
 if __name__ == "__main__":

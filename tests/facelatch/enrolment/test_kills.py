@@ -59,5 +59,7 @@ class TestKills:
 
     def test_install(self, classic, classic_bundle, tmp_path):
         parts = {name: classic_bundle.read(name) for name in classic_bundle.hashes}
-        new = write_bundle(tmp_path / "new.bundle", "classic", parts | {"new": b"part"})
+        new = write_bundle(
+            tmp_path / "new.bundle", "classic", parts | {"new": b"part"}, classic_bundle.facts
+        )
         survives(classic, 60, "models", "install", new.path)
