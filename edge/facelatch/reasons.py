@@ -114,7 +114,7 @@ class Reason(StrEnum):
     FORCED_OPEN = "forced_open", "The door was opened while locked"
     TAMPER = "tamper", "The enclosure was opened"
     CAMERA_FAULT = "camera_fault", "Face entry is not working; cards and PINs still are"
-    STORAGE_FAULT = "storage_fault", "The log cannot be saved; the disk may be full"
+    STORAGE_FAULT = "storage_fault", "The door's storage has a fault"
     WIRING_FAULT = "wiring_fault", "A reader, button, sensor or lamp cannot be used"
     READER_FAULT = "reader_fault", "The reader is faulty or cannot be reached"
     READER_TAMPER = "reader_tamper", "The reader was taken off the wall"

@@ -73,12 +73,13 @@ class RepeatCheck:
         #: For each member: how many in a row, and when that run ends unless another comes.
         self._runs: dict[int, tuple[int, float]] = {}
 
-    def count(self, member: Member, now: float, break_seconds: float) -> int:
-        """Note a grant, and return how many there have been in this run."""
+    def is_stuck(self, member: Member, now: float, unlock_seconds: float) -> bool:
+        """Count one more grant, and say whether it is too many."""
         self._runs = {key: (count, end) for key, (count, end) in self._runs.items() if now < end}
         before = self._runs[member.id][0] if member.id in self._runs else 0
-        self._runs[member.id] = before + 1, now + break_seconds
-        return before + 1
+        # A break must be longer than an unlock, or slow repeats would keep the door mostly open.
+        self._runs[member.id] = before + 1, now + 2 * unlock_seconds + 2
+        return before >= MOST_REPEATS
 
     def any_stuck(self, now: float) -> bool:
         return any(count > MOST_REPEATS and now < end for count, end in self._runs.values())

@@ -72,6 +72,8 @@ class Pause:
     #: The only person to whom it applies; None is everyone.
     person_id: int | None
     seconds: float
+    #: For cards: the facility code of those that are paused.
+    facility: str | None = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from facelatch.core.admission import Admission, Decision, Situation
-from facelatch.core.claims import MOST_REPEATS, Claim, RepeatCheck, ReplayCheck, is_fresh
+from facelatch.core.claims import Claim, RepeatCheck, ReplayCheck, is_fresh
 from facelatch.core.events import Event, EventName
 from facelatch.core.pauses import Pauses
 from facelatch.core.rights import Hours, Member, barred, within
@@ -41,9 +41,9 @@ class Machine:
         self._emit = emit
         self._spend_use = spend_use
         self._pauses = Pauses()
-        self._admission = Admission(self._pauses)
         self._replays = ReplayCheck()
         self._repeats = RepeatCheck()
+        self._admission = Admission(self._pauses, self._repeats)
         self._alarms: dict[Reason, str] = {}
         self._restored = False
         self._lockdown: bool | None = None
@@ -56,8 +56,8 @@ class Machine:
         #: Why it is held unlocked: REMOTE or SCHEDULE. None in an ordinary unlock.
         self._held_by: Reason | None = None
         self._unlocked_hours: Hours | None = None
-        #: The end of the latest scheduled hold. Once ended, that one does not start again.
-        self._scheduled_until = -math.inf
+        #: After an admin has ended a hold, no keyholder starts one until the next hours.
+        self._no_hold_until = -math.inf
         self._may_open_until = -math.inf
         self._held_open_at = math.inf
         self._test_until: float | None = None
@@ -134,11 +134,12 @@ class Machine:
             situation = Situation(now, self._rules, self._camera_broken, self._barred)
             decision = self._admission.decide(claim, situation)
         member = decision.member
-        if not (decision.granted and member):
+        if decision.reason == Reason.REPEATING:  # The alarm stands for all but the first.
+            if Reason.REPEATING not in self._alarms:
+                self._carry_out(decision)
+            self.alarm(Reason.REPEATING, True)
+        elif not (decision.granted and member):
             self.announce("denied", decision.reason, member, detail=claim.detail)
-        elif claim.factor != "face" and (repeats := self._count_repeat(member)) > MOST_REPEATS:
-            if repeats == MOST_REPEATS + 1:  # The alarm stands for the rest.
-                self._carry_out(Decision(False, Reason.REPEATING, member))
         elif member.uses_left is None or self._only_logging or self._is_open_to(member):
             self._carry_out(decision)
         else:  # The use is spent first, so that a crash can lose one but never give one back.
@@ -168,8 +169,9 @@ class Machine:
         if self._only_logging and reason != Reason.EXIT_BUTTON:
             return self.announce("would_unlock", reason, member, actor)
         now = self._clock.now()
-        if not self._is_open_to(member):  # Showing a card again does not put off the relock.
-            self._relock_at = max(now + self._unlock_seconds(member), self._relock_at or now)
+        if not self._held_by:
+            until = now + self._rules.unlock_seconds_for(member)
+            self._relock_at = max(until, self._relock_at or now)
             self._unlocked_for = member.id if member else None
         try:
             self._lock.drive(True)
@@ -179,10 +181,8 @@ class Machine:
         event = self.announce("unlocked", reason, member, actor)
         if hold_seconds is not None:
             self._hold(now + min(hold_seconds, LONGEST_HOLD), Reason.REMOTE, None, actor)
-        elif member and member.keyholder and not self._held_by and now >= self._scheduled_until:
-            self._scheduled_until = self._end_of_unlocked_hours()
-            if self._scheduled_until > self._clock.now():
-                self._hold(self._scheduled_until, Reason.SCHEDULE, member, None)
+        elif member and member.keyholder and self._awaits_keyholder:
+            self._hold(self._end_of_unlocked_hours(), Reason.SCHEDULE, member, None)
         return event
 
     def _hold(self, until: float, why: Reason, member: Member | None, actor: str | None) -> None:
@@ -211,6 +211,8 @@ class Machine:
         self._lock.drive(False)
         if not self.locked:
             now = self._clock.now()
+            if self._held_by and reason in (Reason.REMOTE, Reason.LOCKDOWN):
+                self._no_hold_until = self._end_of_unlocked_hours()
             if self._held_by and self._door_open:
                 self._held_open_at = now + self._rules.held_open_seconds
             self._relock_at = self._unlocked_for = self._held_by = None
@@ -331,10 +333,13 @@ class Machine:
 
     def saved(self) -> dict[str, Any]:
         wall = self._clock.wall()
-        return {
-            "pauses": self._pauses.saved(self._clock.now(), wall),
-            "timers": {"date": wall, "test": self.held_shut_left, "roster_age": self.roster_age},
+        timers = {
+            "date": wall,
+            "test": self.held_shut_left,
+            "no_hold": self._left(self._no_hold_until),
+            "roster_age": self.roster_age,
         }
+        return {"pauses": self._pauses.saved(self._clock.now(), wall), "timers": timers}
 
     def restore(self, lockdown: bool, saved: Mapping[str, Any]) -> None:
         """Until this has been called, nobody can enter."""
@@ -342,6 +347,7 @@ class Machine:
         self._pauses.restore(saved.get("pauses", {}), now, wall)
         if timers := saved.get("timers"):
             downtime = max(0.0, wall - timers["date"])
+            self._no_hold_until = now + timers["no_hold"] - downtime
             if timers["test"] > downtime:
                 self._test_until = now + timers["test"] - downtime
             if timers["roster_age"] is not None and self._roster_confirmed is None:
@@ -371,16 +377,13 @@ class Machine:
     def _only_logging(self) -> bool:
         return self._rules.dry_run or self.held_shut_left > 0
 
-    def _is_open_to(self, member: Member | None) -> bool:
-        return bool(self._held_by) or (member is not None and member.id == self._unlocked_for)
+    def _is_open_to(self, member: Member) -> bool:
+        return bool(self._held_by) or member.id == self._unlocked_for
 
-    def _unlock_seconds(self, member: Member | None) -> float:
-        own = member.unlock_seconds if member else None
-        return max(self._rules.unlock_seconds, own or 0)
-
-    def _count_repeat(self, member: Member) -> int:
-        # A break must be longer than an unlock, or slow repeats would keep the door mostly open.
-        return self._repeats.count(member, self._clock.now(), 2 * self._unlock_seconds(member) + 2)
+    @property
+    def _awaits_keyholder(self) -> bool:
+        allowed = not self._held_by and self._clock.now() >= self._no_hold_until
+        return allowed and self._in_unlocked_hours(self._clock.wall())
 
     def _in_unlocked_hours(self, wall: float) -> bool:
         if not (self._unlocked_hours and self._rules.continuous_duty and self.clock_trusted):

@@ -74,6 +74,11 @@ def ways_of(member: Member, door: Iterable[Way]) -> set[frozenset[str]]:
     return ways | {frozenset({"pin"})} if member.pin_alone else ways
 
 
+def satisfies(shown: frozenset[str], ways: set[frozenset[str]], face_waived: bool) -> bool:
+    """With `face_waived`, a card or PIN does for the pair that it would make with a face."""
+    return any(way <= shown for way in ways) or (face_waived and shown | {"face"} in ways)
+
+
 def barred(member: Member, wall: float, trusted: bool, zone: tzinfo | None) -> Reason | None:
     """Why this member may not enter now. Only timed access depends on the clock."""
     if member.suspended:

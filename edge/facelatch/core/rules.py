@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Protocol
 
-from facelatch.core.rights import Way
+from facelatch.core.rights import Member, Way
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,9 @@ class Rules:
     #: At a site: how long without word from the office raises an alarm, and how long refuses all.
     roster_stale_seconds: float = math.inf
     roster_expiry_seconds: float = math.inf
+
+    def unlock_seconds_for(self, member: Member | None) -> float:
+        return max(self.unlock_seconds, (member.unlock_seconds or 0) if member else 0)
 
 
 class Clock(Protocol):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from facelatch.core.claims import Claim
+from facelatch.core.claims import FRESH_SECONDS, Claim
 from facelatch.core.machine import Machine
 from facelatch.core.rights import Hours, Member
 from facelatch.door.loop import Loop
@@ -43,14 +43,16 @@ class Lookups:
         self.unknown_cards = UnknownCards()
         self._storage = storage
         self._machine = machine
-        self._worker = StoreWorker("lookups", storage, loop)
+        self._worker = StoreWorker("lookups", storage.store, loop)
+        #: Apart, since a write may have to wait, and nobody else should wait behind it.
+        self._spender = StoreWorker("uses", storage.store, loop)
         self._replacements = 0
         self._survey_at = -math.inf
         self._store_trouble: str | None = None
 
     @property
     def pending(self) -> bool:
-        return bool(self._worker.backlog)
+        return bool(self._worker.backlog or self._spender.backlog)
 
     @property
     def trouble(self) -> str | None:
@@ -62,7 +64,7 @@ class Lookups:
         return before != self._replacements
 
     def tick(self) -> None:
-        if not self.pending and time.monotonic() >= self._survey_at:
+        if not self._worker.backlog and time.monotonic() >= self._survey_at:
             self._survey_at = time.monotonic() + SURVEY_SECONDS
             forget_hours = partial(self._machine.set_unlocked_hours, None)
             self._worker.do(partial(_survey, self.unlocked_schedule), self._surveyed, forget_hours)
@@ -80,14 +82,12 @@ class Lookups:
         self._identify(claim, partial(self._with_card, claim, reading))
 
     def spend_use(self, member: Member, then: Callable[[Reason | None], None]) -> None:
-        self._worker.do(
-            lambda store: None if store.people.spend_use(member.id) else Reason.PASS_USED_UP,
-            then,
-            partial(then, Reason.ERROR),
-        )
+        spend = partial(_spend_use, member.id, time.monotonic())
+        self._spender.do(spend, then, partial(then, Reason.ERROR))
 
     def close(self) -> None:
-        self._worker.close(0)
+        self._worker.close()
+        self._spender.close()
 
     def _identify(self, claim: Claim, look_up: Callable[[Store], Claim]) -> None:
         refuse = partial(self._machine.present, replace(claim, holder=Reason.ERROR, counts=False))
@@ -118,6 +118,14 @@ class Lookups:
         self._machine.set_following(survey.following)
         self._machine.set_unlocked_hours(survey.unlocked_hours)
         self._store_trouble = survey.trouble
+
+
+def _spend_use(person: int, asked: float, store: Store) -> Reason | None:
+    with store.transaction():
+        # After a wait for another writer the door would refuse, and the use would be lost.
+        if time.monotonic() - asked > FRESH_SECONDS / 2:
+            return Reason.STALE
+        return None if store.people.spend_use(person) else Reason.PASS_USED_UP
 
 
 def _held(store: Store, claim: Claim, person: int | None) -> Claim:

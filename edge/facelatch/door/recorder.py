@@ -33,20 +33,24 @@ class Recorder:
         self._loop = loop
         self._clock = clock
         self._machine = machine
-        self._worker = StoreWorker("recorder", storage, loop)
+        self._storage = storage
+        self._worker = StoreWorker("recorder", storage.store, loop)
+        #: Apart, since a lockdown can be saved when the log cannot.
+        self._lockdown_worker = StoreWorker("lockdown", storage.lockdown, loop)
         self._buffer: deque[Event] = deque()
         self._lost = 0
-        self._lockdown_unsaved = False
+        self._lockdown_unsaved = self._state_unsaved = False
+        self._lockdown_retry_at = -math.inf
         self._retry_at = self._prune_at = -math.inf
         self._epoch = clock.wall() - clock.now()
 
     @property
     def trouble(self) -> str | None:
-        return self._worker.trouble
+        return self._lockdown_worker.trouble or self._worker.trouble
 
     def note(self, event: Event) -> None:
         if event.event in ("lockdown_started", "lockdown_ended"):
-            self._lockdown_unsaved, self._retry_at = True, -math.inf
+            self._lockdown_unsaved, self._lockdown_retry_at = True, -math.inf
         if event.event == "prompt":
             return
         if len(self._buffer) < MOST_BUFFERED:
@@ -55,20 +59,19 @@ class Recorder:
             self._lost += 1
 
     def tick(self) -> None:
+        self._save_lockdown()
         if self._worker.backlog or time.monotonic() < self._retry_at:
             return
         if not self._restored:
             self._worker.do(_load, self._restore, self._retry_later)
-        elif self._lockdown_unsaved:  # By itself, since it can be saved when the log cannot.
-            on = bool(self._machine.lockdown)
-            saved = partial(self._lockdown_saved, on)
-            self._worker.do(lambda store: store.lockdown.set(on), saved, self._retry_later)
-        elif self._buffer:
+        elif self._buffer or self._state_unsaved:
+            self._state_unsaved = False
             state = {**self._machine.saved(), _SURE_DATE: self._sure_date()}
             save = partial(_save, list(self._buffer), state)
             self._worker.do(save, self._saved, self._retry_later)
         elif self._clock.now() >= self._prune_at:
             self._prune_at = self._clock.now() + PRUNE_SECONDS
+            self._note_roster_age()
             days, date = self.log_days, self._sure_date()
             self._worker.do(
                 lambda store: store.log.prune(days, date), lambda _: None, self._retry_later
@@ -78,15 +81,30 @@ class Recorder:
         """Wait a little for the disk to catch up. Only while the door is locked."""
         give_up = time.monotonic() + PATIENCE
         self._retry_at = -math.inf
-        while time.monotonic() < give_up and self._retry_at < 0:
-            if self._restored and not self._buffer:
-                return
+        self._lockdown_retry_at = -math.inf
+        while time.monotonic() < give_up:
             self.tick()
+            if not (self._worker.backlog or self._lockdown_worker.backlog):
+                return
             self._loop.run_posted(give_up - time.monotonic())
 
     def close(self) -> None:
+        self._note_roster_age()
         self.settle()
-        self._worker.close(0 if self._worker.backlog else PATIENCE)
+        self._lockdown_worker.close()
+        self._worker.close(0 if self._worker.backlog else PATIENCE, self._storage.close)
+
+    def _note_roster_age(self) -> None:
+        """It changes without an event, so a following door saves it each hour and on stopping."""
+        self._state_unsaved = self._machine.roster_age is not None
+
+    def _save_lockdown(self) -> None:
+        due = self._lockdown_unsaved and time.monotonic() >= self._lockdown_retry_at
+        if due and not self._lockdown_worker.backlog:
+            on = bool(self._machine.lockdown)
+            self._lockdown_retry_at = time.monotonic() + RETRY_SECONDS
+            saved = partial(self._lockdown_saved, on)
+            self._lockdown_worker.do(lambda lockdown: lockdown.set(on), saved, lambda: None)
 
     def _retry_later(self) -> None:
         self._retry_at = time.monotonic() + RETRY_SECONDS

@@ -1,7 +1,7 @@
 """What can be asked of a door whether or not it is running."""
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Literal
 
 from facelatch.core.events import Event, EventName
@@ -81,10 +81,10 @@ def set_lockdown(home: Home, on: bool, actor: str) -> bool:
 
 def in_lockdown(home: Home) -> bool:
     """What the store says. A running door's `Status` is newer."""
-    from facelatch.store import Store
+    from facelatch.door.storage import Storage
 
-    with Store(home) as store:
-        return store.lockdown.get()
+    with closing(Storage(home)) as storage:
+        return storage.lockdown().get()
 
 
 def log_if_possible(home: Home, name: EventName, reason: Reason, actor: str | None = None) -> None:
@@ -96,12 +96,15 @@ def log_if_possible(home: Home, name: EventName, reason: Reason, actor: str | No
 
 
 def _save_lockdown(home: Home, on: bool, actor: str) -> None:
-    from facelatch.store import Store
+    from facelatch.door.storage import Storage
 
     try:
-        with Store(home) as store, sole_door(home):
-            if store.lockdown.get() != on:
-                store.lockdown.set(on)
+        with closing(Storage(home)) as storage:
+            lockdown = storage.lockdown()
+            if lockdown.get() == on:
+                return
+            with sole_door(home):
+                lockdown.set(on)
                 name: EventName = "lockdown_started" if on else "lockdown_ended"
                 log_if_possible(home, name, Reason.REMOTE, actor)
     except AlreadyRunning:

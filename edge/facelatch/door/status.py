@@ -45,9 +45,10 @@ def _pause(key: str, seconds: float) -> Pause:
     """From a key such as "pin", "card 12" or "pin after card of 3"."""
     kind, _, person = key.partition(" of ")
     factor, *rest = kind.split()
-    what = _PLURALS[factor]
+    what, facility = _PLURALS[factor], None
     if len(rest) == 2:
         what += f" with the {rest[1].replace('pin', 'PIN')}"
     elif rest:
-        what += f" of facility {rest[0]}"
-    return Pause(what, int(person) if person else None, seconds)
+        facility = rest[0]
+        what += f" of facility {facility}"
+    return Pause(what, int(person) if person else None, seconds, facility)

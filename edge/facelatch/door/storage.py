@@ -5,15 +5,17 @@ import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from facelatch.door.loop import Loop, Worker
 from facelatch.home import Home
-from facelatch.store import Store
+from facelatch.store import Store, StoreError
+from facelatch.store.lockdown import Lockdown
 
 #: A read or write that takes longer than this many seconds raises the alarm.
 STALL_SECONDS = 10.0
 
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
@@ -36,6 +38,15 @@ class Storage:
                 self.replacements += again
             return self._store
 
+    def lockdown(self) -> Lockdown:
+        """It can be read and set even while the database will not open."""
+        try:
+            return self.store().lockdown
+        except StoreError:
+            if not self._home.path.is_dir():
+                raise
+            return Lockdown(self._home)
+
     def close(self) -> None:
         """Closing lets the store keep the room that it needs to open again on a full disk."""
         with self._opening:
@@ -47,11 +58,11 @@ class Storage:
             self._store = None
 
 
-class StoreWorker:
-    """Runs jobs on the store in order, on a thread, and hands each result to the loop."""
+class StoreWorker(Generic[Part]):
+    """Runs jobs on the store, or a part of it, in order on a thread. Results go to the loop."""
 
-    def __init__(self, name: str, storage: Storage, loop: Loop) -> None:
-        self._storage = storage
+    def __init__(self, name: str, open_part: Callable[[], Part], loop: Loop) -> None:
+        self._open_part = open_part
         self._loop = loop
         self._thread = Worker(name)
         self._asked: deque[float] = deque()
@@ -69,13 +80,13 @@ class StoreWorker:
 
     def do(
         self,
-        job: Callable[[Store], Result],
+        job: Callable[[Part], Result],
         then: Callable[[Result], object],
         otherwise: Callable[[], object],
     ) -> None:
         def work() -> None:
             try:
-                result = job(self._storage.store())
+                result = job(self._open_part())
             except Exception as error:
                 self._loop.post(partial(self._finish, str(error), otherwise))
             else:
@@ -84,10 +95,9 @@ class StoreWorker:
         self._asked.append(time.monotonic())
         self._thread.do(work)
 
-    def close(self, patience: float) -> None:
-        """With any patience, the store is closed too."""
-        if patience:
-            self._thread.do(self._storage.close)
+    def close(self, patience: float = 0, last_task: Callable[[], object] | None = None) -> None:
+        if last_task:
+            self._thread.do(last_task)
         self._thread.close(patience)
 
     def _finish(self, error: str | None, callback: Callable[[], object]) -> None:

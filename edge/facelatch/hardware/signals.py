@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 
-from facelatch.core.admission import HALF_WAY
 from facelatch.core.events import Event
 from facelatch.reasons import Reason
 
@@ -52,7 +51,7 @@ class Signals:
             case "would_unlock":
                 self._playing["outcome"] = now, _WOULD_GRANT
             case "denied":
-                half_way = event.reason in HALF_WAY
+                half_way = event.reason in (Reason.SECOND_FACTOR_NEEDED, Reason.NOT_TURNED)
                 self._playing["outcome"] = now, _MORE_NEEDED if half_way else _DENIED
             case "alarm" if event.reason in _LOUD_ALARMS:
                 self._loud.add(event.reason)

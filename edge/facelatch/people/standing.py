@@ -6,16 +6,17 @@ The answers come from `core.rights`, which the door itself decides by.
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from facelatch.core.rights import Way, barred, ways_of
+from facelatch.core.rights import Way, barred, satisfies, ways_of
 from facelatch.errors import FacelatchError
 from facelatch.reasons import Reason
 from facelatch.store import Store
+from facelatch.store.cards import facility_of
 from facelatch.store.groups import Group
 from facelatch.store.hours import format_hours
 from facelatch.store.person import WAYS, Person
@@ -38,6 +39,7 @@ _CAUSES = {
     Reason.READER_FAULT: ("No reader", "they need a reader, and none is fitted and working"),
     Reason.FACE_PAUSED: ("Paused", "face entry is paused"),
     Reason.PIN_PAUSED: ("Paused", "PIN entry is paused after wrong PINs"),
+    Reason.CARD_PAUSED: ("Paused", "cards like theirs are paused after many unknown numbers"),
     "no_way_in": ("No way in", "they hold nothing that this door accepts"),
     "test": ("Door in a test", "the door is in a dry run or a test, and does not unlock"),
 }
@@ -80,6 +82,8 @@ class Conditions:
     now: float = field(default_factory=time.time)
     zone: tzinfo | None = None
     running: bool = True
+    #: This home is a site's office and no door itself, so it can speak only of the other doors.
+    office_only: bool = False
     lockdown: bool = False
     clock_trusted: bool = True
     roster_expired: bool = False
@@ -89,11 +93,13 @@ class Conditions:
     reader_working: bool = True
     #: The camera is broken, and the owner lets a card or PIN do without the face then.
     face_waived: bool = False
-    #: Seconds until a face, or a PIN, may be the first thing shown.
+    #: Seconds until a face, or a PIN, works alone again.
     face_pause: float = 0.0
     pin_pause: float = 0.0
     #: The same for one person's face, by their id.
     own_face_pauses: Mapping[int | None, float] = field(default_factory=dict)
+    #: The same for cards, by their facility code.
+    card_pauses: Mapping[str, float] = field(default_factory=dict)
 
 
 def read_conditions(store: Store) -> Conditions:
@@ -109,7 +115,14 @@ def read_conditions(store: Store) -> Conditions:
         status = DoorClient(store.home, timeout=1.0).status()
     except FacelatchError:
         ways = _without_face_alone_if_unsure(store, settings.ways(), one_camera_out=False)
-        return Conditions(ways=ways, zone=zone, running=False, lockdown=store.lockdown.get())
+        office = store.office.get()
+        return Conditions(
+            ways=ways,
+            zone=zone,
+            running=False,
+            lockdown=store.lockdown.get(),
+            office_only=bool(office.door) and not (office.follows or store.home.run_lock.exists()),
+        )
     has_reader = status.simulated or bool(settings.io.wiegand_d0 or settings.reader.osdp_port)
     one_camera_out = Reason.SECOND_CAMERA_FAULT in status.alarms
     return Conditions(
@@ -125,11 +138,19 @@ def read_conditions(store: Store) -> Conditions:
         face_pause=status.face_pause,
         pin_pause=status.pin_pause,
         own_face_pauses={p.person_id: p.seconds for p in status.pauses if p.what == "faces"},
+        card_pauses={p.facility: p.seconds for p in status.pauses if p.facility},
     )
 
 
 def standing(person: Person, door: Conditions) -> Standing:
     ways = usable_ways(person, door.ways)
+    if door.office_only and ways and person.doors != ():
+        # Their hours here say nothing of other doors, so only what holds everywhere is judged.
+        person = replace(person, hours=None)
+        if barred(person, door.now, True, door.zone) is None:
+            doors = ", ".join(person.doors) if person.doors else "every door"
+            words = f"Allowed at {doors}, in their hours there."
+            return Standing(None, "door_stopped", "Allowed", words, None, ways)
     if obstacle := _obstacle(person, door, ways):
         code, opening = obstacle
         label, cause = _CAUSES.get(code) or ("Refused", Reason(code).text.lower())
@@ -251,21 +272,25 @@ def _working(ways: tuple[Way, ...], door: Conditions) -> list[Way]:
         return ["face"] if "face" in ways and door.camera_working else []
     if door.camera_working:
         return list(ways)
-    usable = {_factors(way) - {"face"} if door.face_waived else _factors(way) for way in ways}
-    return [way for way in WAYS if _factors(way) in usable and "face" not in way]
+    accepted = {_factors(way) for way in ways}
+    faceless = (way for way in WAYS if any(_factors(way) == each - {"face"} for each in accepted))
+    return [way for way in faceless if satisfies(_factors(way), accepted, door.face_waived)]
 
 
 def _pause(way: Way, person: Person, door: Conditions) -> tuple[float, Reason]:
-    """A pause holds up only what is shown first, and a known card can come first."""
+    """A stranger's failures pause single factors, and never a pair."""
+    if "+" in way:
+        return 0.0, Reason.CARD
+    cards = (door.card_pauses.get(facility_of(card), 0.0) for card in person.cards)
     pauses = {
-        "card": (0.0, Reason.CARD),
+        "card": (min(cards, default=0.0), Reason.CARD_PAUSED),
         "face": (
             max(door.face_pause, door.own_face_pauses.get(person.id, 0.0)),
             Reason.FACE_PAUSED,
         ),
         "pin": (door.pin_pause, Reason.PIN_PAUSED),
     }
-    return min(pauses[factor] for factor in _factors(way))
+    return pauses[way]
 
 
 def _possible_openings(person: Person, first: float, zone: tzinfo | None) -> Iterator[float]:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 
@@ -23,6 +24,7 @@ TWO_FACTORS = ["face+card", "face+pin"]
         (TWO_FACTORS, None, "card pin", "card_and_pin"),
         (["face"], None, "pin card", "card_and_pin"),
         (["face+card"], None, "face pin", "second_factor_needed"),
+        (["card", "face+card"], None, "face card", "face_and_card"),
         (["card"], None, "face", "method_not_allowed"),
         (None, ("card",), "face", "method_not_allowed"),
         (None, ("card",), "card", "card"),
@@ -136,6 +138,54 @@ def test_a_paused_factor_is_tried_once_and_only_the_latest():
     assert rig.show("card", ADA) == MORE
     rig.show("card", ADA)
     assert rig.machine.saved()["pauses"]["pin after card of 1"][0] == 1
+
+
+@pytest.mark.parametrize("pair", list(permutations(["face", "card", "pin"], 2)))
+def test_a_stranger_who_pauses_every_factor_still_stops_no_pair(pair):
+    rig = Rig(entry=TWO_FACTORS)
+    for factor in ["face", "card", "pin"] * 5:
+        rig.show(factor, counts=True)
+    assert rig.show(pair[0], ADA) == ("denied", f"{pair[0]}_paused")
+    assert (rig.events[-1].person, rig.machine.awaiting_face) == (None, set())
+    assert rig.show(pair[1], ADA)[0] == "unlocked"
+
+
+@pytest.mark.parametrize(("member", "opens"), [(ADA, False), (EXCUSED, True)])
+def test_a_pause_does_not_make_a_photo_count(member, opens):
+    rig = Rig(entry=TWO_FACTORS)
+    for _ in range(5):
+        rig.show("face")
+    rig.show("face", member, live=False)
+    rig.show("card", member)
+    assert rig.relay.unlocked == opens
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_with_both_paused_a_known_pin_buys_five_guesses_at_its_card(order):
+    rig = Rig(entry=TWO_FACTORS)
+    for factor in ["card", "pin"] * 5:
+        rig.show(factor, counts=True)
+    for card_holder in [None] * 5 + [ADA]:
+        for factor, holder in [("pin", ADA), ("card", card_holder)][::order]:
+            rig.show(factor, holder, counts=holder is None or factor == "pin")
+        rig.machine.forget_claims()
+    assert rig.machine.pauses["card after pin of 1"] == 60
+    assert not rig.relay.unlocked
+
+
+@pytest.mark.parametrize("entry", [["face"], ["face", "card+pin"]])
+def test_a_broken_camera_waives_only_a_face_that_is_half_of_a_pair(entry):
+    rig = Rig(entry=entry, one_factor_without_camera=True)
+    rig.machine.set_camera_broken(True)
+    assert rig.show("card", ADA) == rig.show("pin", BEN) == MORE
+
+
+def test_a_stuck_card_or_pin_takes_back_no_failures():
+    rig = Rig()
+    for _ in range(10):
+        rig.show("pin", ADA)
+        rig.show("pin")
+    assert rig.pause("pin") == 60
 
 
 def test_the_owner_can_end_every_pause():

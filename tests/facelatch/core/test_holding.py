@@ -118,12 +118,19 @@ def test_the_schedule_waits_for_a_keyholder_and_ends_on_time(rig):
     assert rig.show("card", KEYHOLDER) == ("unlocked", "card")
 
 
-def test_once_it_has_been_locked_no_keyholder_holds_it_until_the_next_hours(rig):
-    rig.show("card", KEYHOLDER)
+@pytest.mark.parametrize("scheduled", [False, True])
+def test_once_it_has_been_locked_no_keyholder_holds_it_until_those_hours_end(rig, scheduled):
+    rig.show("card", KEYHOLDER) if scheduled else rig.unlock(60)
     rig.machine.lock(Reason.REMOTE)
-    assert rig.show("card", KEYHOLDER) == ("unlocked", "card")
-    rig.wait(24 * HOUR)
-    assert rig.show("card", KEYHOLDER) == ("held_unlocked", "schedule")
+    restarted = Rig(saved=None, continuous_duty=True)
+    restarted.clock.step = HOUR
+    restarted.machine.restore(False, rig.machine.saved())
+    for door, left in [(rig, 2 * HOUR), (restarted, HOUR)]:
+        door.machine.set_unlocked_hours((parse_hours("daily 11:00-15:00"), {}))
+        door.wait(left - 1)
+        assert door.show("card", KEYHOLDER) == ("unlocked", "card")
+        door.wait(1)
+        assert door.show("card", KEYHOLDER) == ("held_unlocked", "schedule")
 
 
 @pytest.mark.parametrize("change", ["no schedule", "holiday", "date stepped", "clock unset"])

@@ -1,6 +1,7 @@
 """Revocations, passes, holds and readers, at a door in real processes."""
 
 import json
+import time
 
 import pytest
 
@@ -68,9 +69,9 @@ def test_a_face_that_was_erased_during_its_visit_opens_nothing(door):
 def test_a_face_alone_does_not_open_a_real_lock_by_default(door):
     update_settings(door.home, {"door": {"entry": None}})
     door.start().face(1)
-    assert door.outcome() == ("denied", "Ada", "method_not_allowed")
+    assert door.outcome() == HALF_WAY
     door.card(12, 345)
-    assert door.outcome() == ("unlocked", "Ada", "card")
+    assert door.outcome() == ("unlocked", "Ada", "face_and_card")
 
 
 def test_vision_hears_whose_card_waits_and_which_visit_got_in(door):
@@ -104,6 +105,32 @@ def test_the_test_and_a_spent_use_outlast_a_crash(door, office):
     assert door.start().client.status().held_shut_left > 500
     door.keys("284917#")
     assert door.outcome() == ("denied", "Courier", "pass_used_up")
+
+
+def test_a_busy_database_costs_no_use_and_holds_up_nobody_else(door, office):
+    office.add_person("Courier", pin="284917", uses_left=1)
+    door.start()
+    with office.store.transaction():
+        door.keys("284917#")
+        door.card(12, 345)
+        assert door.outcome() == ("unlocked", "Ada", "card")
+        time.sleep(2)
+    assert door.outcome() == ("denied", "Courier", "stale")
+    assert office.person("Courier").uses_left == 1
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_a_lockdown_can_be_started_while_the_database_is_ruined(door, office, running):
+    office.close()
+    whole = door.home.database.read_bytes()
+    door.home.database.write_bytes(b"rubbish" * 1000)
+    if running:
+        door.start(until="alarm")
+    assert door.command("lockdown", "on")[0] == 0
+    door.__exit__()
+    door.home.database.write_bytes(whole)
+    door.start().card(12, 345)
+    assert door.outcome() == ("denied", "Ada", "lockdown")
 
 
 def test_a_keyholder_holds_the_door_for_as_long_as_the_schedule_says(door, office):
@@ -156,7 +183,7 @@ def test_numbers_typed_as_cards_are_limited_and_no_pin_is_shown(door, office):
 
 
 def test_a_chattering_line_raises_an_alarm(door):
-    door.start().wiegand("10" * 100)
+    door.start().wiegand("10" * 60, *["10101"] * 8)
     assert door.expect("alarm").reason == "reader_fault"
 
 

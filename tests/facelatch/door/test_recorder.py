@@ -78,6 +78,17 @@ def test_a_restart_with_a_mistyped_year_does_not_empty_the_log(desk, office):
             assert len(list(office.store.log.entries())) == kept
 
 
+def test_a_quiet_door_saves_how_fresh_its_roster_is_when_it_stops(office):
+    rig = Rig()
+    with closing(Loop()) as loop:
+        recorder = Recorder(Storage(office.home), loop, rig.clock, rig.machine, log_days=1)
+        recorder.settle()
+        rig.machine.confirm_roster()
+        rig.wait(7)
+        recorder.close()
+    assert office.store.state.get("timers")["roster_age"] == 7
+
+
 def test_a_replaced_database_is_opened_afresh(home):
     with Facelatch(home, create=True) as facelatch:
         facelatch.add_person("Ada")

@@ -13,8 +13,10 @@ from facelatch.reasons import Reason
 FRAME_GAP = 0.04
 #: More pulses than this without a gap are noise.
 LONGEST_FRAME = 128
-#: This many spikes or bad frames, in this many seconds, mean that a line is chattering.
-NOISE_COUNT, NOISE_SECONDS = 8, 10.0
+#: So many spikes or bad frames, in so many seconds, mean that a line is chattering.
+NOISE_LIMITS = ((8, 10.0), (40, 300.0))
+#: The fault ends after this long without such noise.
+QUIET_SECONDS = 10.0
 _CHATTER = "The reader's lines are chattering, so cards may be missed; check its wires and ground"
 
 
@@ -29,19 +31,23 @@ class PulseDecoder:
     """Groups pulses into frames. While a line chatters, its bad frames are not reported."""
 
     def __init__(self, pin_bits: int | None = None) -> None:
-        self.chattering = False
+        self._chatter_until: float | None = None
         self._frames = FrameDecoder(pin_bits)
         self._pulses: list[Pulse] = []
         self._last_time = -math.inf
         self._last_number = 0
-        self._noise: deque[float] = deque(maxlen=NOISE_COUNT)
+        self._noise: deque[float] = deque(maxlen=NOISE_LIMITS[-1][0])
+
+    @property
+    def chattering(self) -> bool:
+        return self._chatter_until is not None
 
     @property
     def deadline(self) -> float:
         """When to call `settle`."""
         if self._pulses:
             return self._last_time + FRAME_GAP
-        return self._noise[-1] + NOISE_SECONDS if self.chattering else math.inf
+        return self._chatter_until or math.inf
 
     def pulse(self, pulse: Pulse) -> Reading | None:
         """Take one edge. Returns the frame before it, if that is over."""
@@ -51,13 +57,12 @@ class PulseDecoder:
         if len(self._pulses) > LONGEST_FRAME:
             # One pulse stays, so that the rest of the burst has a gap and cannot pass as a card.
             del self._pulses[1:]
-            self._noise.append(pulse.time)
-            self.chattering = True
+            self._note_noise(pulse.time)
         return reading
 
     def settle(self, now: float) -> Reading | None:
-        if self.chattering and now >= self._noise[-1] + NOISE_SECONDS:
-            self.chattering = False
+        if self._chatter_until is not None and now >= self._chatter_until:
+            self._chatter_until = None
         if not self._pulses or now < self._last_time + FRAME_GAP:
             return None
         pulses, self._pulses = sorted(self._pulses), []
@@ -71,10 +76,14 @@ class PulseDecoder:
             reading = frames.frame(bits, time) if whole else frames.damaged(len(bits), time)
             if reading is None or reading.value:
                 return reading
-        self._noise.append(self._last_time)
-        if len(self._noise) == NOISE_COUNT and self._noise[-1] - self._noise[0] < NOISE_SECONDS:
-            self.chattering = True
+        self._note_noise(self._last_time)
         return None if self.chattering else reading
+
+    def _note_noise(self, time: float) -> None:
+        self._noise.append(time)
+        for count, seconds in NOISE_LIMITS:
+            if len(self._noise) >= count and time - self._noise[-count] < seconds:
+                self._chatter_until = max(self._chatter_until or time, time + QUIET_SECONDS)
 
 
 class WiegandReader:

@@ -84,7 +84,7 @@ def test_a_keypad_that_sends_a_whole_pin_never_sends_a_card(pin):
     assert read(*frames, reader=PulseDecoder(34)) == [("pin", pin), ("card", "1:2")]
 
 
-@pytest.mark.parametrize("noise", [["10" * 500], ["1"] * 50, ["10101"] * 50])
+@pytest.mark.parametrize("noise", [["10" * 1000], ["1"] * 50, ["10101"] * 50])
 def test_a_chattering_line_is_a_fault_and_does_not_flood_the_log(noise):
     reader = PulseDecoder()
     readings = read(*noise, card_bits(1, 2), reader=reader)
@@ -95,9 +95,15 @@ def test_a_chattering_line_is_a_fault_and_does_not_flood_the_log(noise):
     assert not reader.chattering
 
 
+def test_slow_garbage_is_a_fault_too():
+    reader = PulseDecoder()
+    assert len(read(*["10101"] * 500, gap=1.5, reader=reader)) < 40
+    assert reader.chattering
+
+
 def test_the_end_of_a_burst_of_noise_is_no_card():
     for length in range(129, 200):
-        assert read("1" * length) == []
+        assert read("1" * length) == [("bad", "")]
 
 
 def test_frames_written_out_bit_by_bit():
