@@ -38,7 +38,9 @@ def test_export_never_falls_back_to_classic(tmp_path, monkeypatch):
     out = tmp_path / "door.bundle"
     result = run("export", "--out", out)
     assert (result.exit_code, out.exists()) == (2, False)
-    assert assets.SFACE in result.stderr
+    for name in (assets.SFACE, assets.FASNET_NEAR, assets.FASNET_WIDE):
+        assert f"{assets.ASSETS[name].folders[-1]}/{name}" in result.stderr
+    assert "--profile classic works" in result.stderr
     result = run("export", "--out", out, "--profile", "classic")
     assert (result.exit_code, Bundle(out).profile) == (0, "classic")
     assert "no passive liveness" in result.stderr

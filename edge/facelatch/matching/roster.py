@@ -55,7 +55,8 @@ class Roster:
         self._ensemble, self._calibration, self._lengths = ensemble, calibration, lengths
         self._sources = calibration.sources
         self._threshold = calibration.threshold(len(self))
-        self._normalise = Normaliser(list(self._views.values()), lengths)
+        #: Takes raw scores for `people`, and their probe.
+        self.normalise = Normaliser(list(self._views.values()), lengths)
         self._leading = next(source for source in MOST_FUSED if source in self._sources)
         self._is_large = len(self) > MOST_FUSED[self._leading]
         if self._is_large:
@@ -94,7 +95,7 @@ class Roster:
     def scores(self, probe: Template) -> dict[str, Array]:
         """Every score that the templates allow, for each of `people`. NaN is no evidence."""
         raw = raw_scores(self._galleries.items(), probe)
-        normalised = self._normalise(raw, probe)
+        normalised = self.normalise(raw, probe)
         return raw | {
             column: fuse(normalised, sources).mass.genuine
             for column, sources in self._calibration.fusions.items()
@@ -103,7 +104,7 @@ class Roster:
 
     def normalised(self, probe: Template) -> dict[str, Array]:
         """The sources' scores after cohort normalisation, as they enter a fusion."""
-        return self._normalise(raw_scores(self._galleries.items(), probe), probe)
+        return self.normalise(raw_scores(self._galleries.items(), probe), probe)
 
     def fused(self, probe: Template) -> Array:
         """The score that decides, for each of `people`."""
@@ -167,7 +168,7 @@ class Roster:
         """The people who are nearest to any of the frames."""
         if not self._is_large:
             return self
-        rows = [self._normalise(self._leading_gallery.scores(f), f)[self._leading] for f in frames]
+        rows = [self.normalise(self._leading_gallery.scores(f), f)[self._leading] for f in frames]
         places = np.argpartition(-np.max(rows, axis=0), SHORTLIST)[:SHORTLIST]
         return self._among(self.people[place] for place in places)
 

@@ -66,3 +66,18 @@ def test_changes_during_an_install_are_kept(classic, parts, facts, photos, tmp_p
     classic.install_bundle(new.path)
     [(person, theirs)] = classic.store.faces.templates(new.id)
     assert (classic.person(person).name, len(theirs)) == ("Bob", 1)
+
+
+@pytest.mark.parametrize(("shift", "fault"), [(0.6, "refuses 4 of 4"), (-0.6, "takes 4 of 4")])
+def test_a_bundle_that_fails_the_stored_people_is_refused_unless_forced(
+    classic, parts, facts, photos, tmp_path, shift, fault
+):
+    classic.enrol("Ann", photos("s5", 1, 2, 3))
+    classic.enrol("Bob", photos("s6", 1))
+    moved = facts["calibration"] | {"tail_start": facts["calibration"]["tail_start"] + shift}
+    bad = write_bundle(tmp_path / "bad.bundle", "classic", parts, {"calibration": moved})
+    before = state(classic)
+    with pytest.raises(BundleError, match=fault):
+        classic.install_bundle(bad.path)
+    assert state(classic) == before
+    assert classic.install_bundle(bad.path, force=True).id == bad.id

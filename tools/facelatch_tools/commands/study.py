@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 TABLES = (
-    "decisions", "groups", "false-matches", "rosters", "embedding", "ablation", "rates", "aims", "kisku",
-    "published", "claims", "covered",
+    "decisions", "groups", "false-matches", "rosters", "embedding", "ablation", "rates", "aims",
+    "kisku", "published", "claims", "covered",
 )  # fmt: skip
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -58,7 +58,6 @@ class _Scorer:
         self._columns = _tallied(bundle)
         self._references: Sequence[Reference] = []
         self._roster: Roster = self._recogniser.roster([])
-        self._levels: Array = np.empty(0)
 
     def score(self, block: Block) -> Array:
         """Probes x references x matchers. NaN where a face was missed."""
@@ -68,7 +67,6 @@ class _Scorer:
         if block.references != self._references:
             people = list(map(self._spool.templates, block.references))
             self._roster = self._recogniser.roster(enumerate(people))
-            self._levels = np.array([cohort.person_levels(views) for views in people if views])
             self._references = block.references
         shape = len(block.probes), len(block.references), len(self._columns)
         scores = np.full(shape, np.nan, np.float32)
@@ -76,7 +74,7 @@ class _Scorer:
         for row, probe in zip(scores, block.probes, strict=True):
             if len(present) and (templates := self._spool.templates([probe])):
                 found = self._roster.scores(templates[0])
-                levelled = cohort.normalised(found, templates[0]["levels"], self._levels)
+                levelled = self._roster.normalise(found, templates[0])
                 found |= {normalised(source): values for source, values in levelled.items()}
                 row[present] = np.transpose([found[column] for column in self._columns])
         return scores

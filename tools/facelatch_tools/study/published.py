@@ -124,7 +124,7 @@ def _comparisons(faces: Faces) -> dict[str, baselines.Comparison]:
     def intersections(probe: int, others: Array) -> Array:
         common = (np.minimum(histograms(probe), histograms(other)) for other in others.tolist())
         totals = [cv2.sumElems(counts.reshape(-1, _CODES))[0] for counts in common]
-        return np.array(totals) / int(codes[probe].size)
+        return np.asarray(np.divide(totals, codes[probe].size))
 
     return {
         LOCAL: lambda probe, others: both_sift(probe, tuple(others))[0],

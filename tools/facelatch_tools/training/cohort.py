@@ -11,11 +11,11 @@ from facelatch.numeric.arrays import Array
 from facelatch_tools.training.scenes import DAMAGED, PLAIN, SCENES, Photos
 
 #: Few, so that a small group in the cohort still sets its own members' level.
-NEAREST_SHARE = 0.005
+NEAREST_SHARE = 0.003
 
 # How many strangers each array is kept for: the larger it is, the fewer.
 _SIZES = {
-    "embedding": 3000,
+    "embedding": 5000,
     "ensemble": 280,
     "lgbp": 280,
     "sift_regions": 180,
@@ -32,14 +32,15 @@ Stacks = Mapping[str, Array]
 
 def cohort_stacks(photos: Photos) -> dict[str, Array]:
     """Every face in one scene before any is in a second, with the scenes taking turns."""
-    scenes = (*SCENES, DAMAGED)
+    scenes = (*SCENES, DAMAGED[0])
     mixed = [
         photo[scene]
         for turn in range(len(scenes))
         for number, photo in enumerate(photos.described)
         if (scene := scenes[(number + turn) % len(scenes)]) in photo
     ]
-    return _stacked(mixed, share=1)
+    more_damaged = [photo[scene] for scene in DAMAGED[1:] for photo in photos.described]
+    return _stacked(mixed + more_damaged, share=1)
 
 
 def with_door_faces(stacks: Stacks, door: Photos) -> dict[str, Array]:
@@ -85,7 +86,7 @@ def _means(photos: Photos) -> Array:
 
 def _stacked(faces: Sequence[Template], share: float) -> dict[str, Array]:
     return {
-        key: np.array([face[key] for face in faces[: round(share * size)]])
+        key: np.array([face[key] for face in faces[: round(share * size)] if key in face])
         for key, size in _SIZES.items()
         if faces and key in faces[0]
     }

@@ -1,5 +1,6 @@
 """Fits the network of `facelatch.face.condition` on real faces with made-up damage."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,18 +23,14 @@ from facelatch_tools.training import damage
 from facelatch_tools.training.dataset import Sample
 from facelatch_tools.training.relight import Lamps
 
-_HIDDEN, _EPOCHS, _BATCH = 96, 24, 256
+_MOST_FACES = 3200
+_HIDDEN, _EPOCHS, _BATCH = 128, 24, 256
 _RATE, _DECAY, _DROPPED = 2e-3, 0.05, 0.15
 # A damaged face whose embedding keeps less than the first cosine with its own is ruined. One that
 # keeps more than the second is still clear. Those between teach nothing.
-_RUINED, _STILL_CLEAR = 0.62, 0.75
+_RUINED, _STILL_CLEAR = 0.68, 0.8
 # Further than this from the true points, in eye distances, the mesh has misfitted.
 _MISFIT = 0.3
-_COVERS = (
-    (damage.mask, Reason.MASKED),
-    (damage.eye_cover, Reason.COVERED),
-    (damage.side_cover, Reason.COVERED),
-)
 
 Example = tuple[Image, int]
 
@@ -51,6 +48,7 @@ def examples(samples: Sequence[Sample], bundle: Path, seed: int) -> list[Example
     """Frontal faces, each with its place in `CLASSES`."""
     lamps = Lamps(np.mean([sample.mesh for sample in samples], axis=0), seed)
     crops = [([seed, number], sample.crop) for number, sample in enumerate(samples)]
+    crops = crops[:: math.ceil(len(crops) / _MOST_FACES)]
     made = in_parallel(_examples_of, crops, _Setup(bundle, lamps), "Damaging faces")
     return [example for own in made for example in own]
 
@@ -108,14 +106,16 @@ def _examples_of(tools: tuple[Recogniser, Lamps], item: tuple[list[int], bytes])
     random, plain = np.random.default_rng(seed), View.from_bytes(crop)
     embedder = recogniser.matchers.embedder
     assert embedder is not None
-    made = [(frontal(plain), 0), (frontal(lamps.relit(plain, random)), 0)]
+    lit, own = lamps.relit(plain, random), embedder.embed(plain).direction
+    clear = (plain, lit, _tightly_cut(lit if random.random() < 0.5 else plain, random))
+    made = [(frontal(view), 0) for view in clear]
     for image, fault in _pictures(plain, lambda: lamps.relit(plain, random), random):
         with suppress(Refusal):
             face = recogniser.finder.main_face(image)
             if fault is Reason.UPSIDE_DOWN and face.points[0, 0] > face.points[1, 0]:
                 continue  # The mesh found it the right way up.
             if fault is None:
-                kept = embedder.embed(face).direction @ embedder.embed(plain).direction
+                kept = embedder.embed(face).direction @ own
                 missed = abs(face.points - plain.points).max() > _MISFIT * plain.eye_distance
                 if not missed and _RUINED <= kept <= _STILL_CLEAR:
                     continue
@@ -135,12 +135,21 @@ def _pictures(
     def softened(image: Image) -> Image:
         return damage.blocks(View(image, plain.points), random, random.uniform(0, 0.2))
 
-    if random.random() < 0.6:
+    if random.random() < 0.4:
         yield cv2.flip(start().image, -1), Reason.UPSIDE_DOWN
     if random.random() < 0.1:
         yield 255 - plain.image, Reason.POOR_PICTURE
-    for cover, fault in _COVERS:
-        if random.random() < (0.9 if fault is Reason.MASKED else 0.5):
-            yield softened(cover(start(), random)), fault
-    for choice in random.choice(len(damage.FAULTS), 2, replace=False):
-        yield damage.FAULTS[choice](plain, random, random.random()), None
+    if random.random() < 0.5:
+        yield softened(damage.mask(start(), random)), Reason.MASKED
+    for choice in random.choice(len(damage.COVERS), 2, replace=False):
+        cover = damage.COVERS[choice]
+        fault = Reason.MASKED if cover is damage.mask else Reason.COVERED
+        yield softened(cover(start(), random)), fault
+    for choice in random.choice(len(damage.FAULTS), 3, replace=False):
+        yield damage.FAULTS[choice](plain, random, random.uniform(0.15, 1)), None
+
+
+def _tightly_cut(view: View, random: Generator) -> View:
+    """As some public sets are. How much room a face needs is for `quality` to say."""
+    low, high = view.eye_distance * random.uniform([0.3, 0.45], 0.7, (2, 2))
+    return view.part(view.points.min(axis=0) - low, view.points.max(axis=0) + high, zoom=1)

@@ -1,11 +1,12 @@
 """Made-up covers and camera faults, of the kinds that make strangers look alike.
 
-Each function takes a face and a random generator, and returns a new picture of the same size.
+Each cover and fault takes a face and a random generator, and returns a picture of that size.
 """
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from facelatch.face.view import STANDARD_POINTS, View, similarity, transform
 from facelatch.numeric.arrays import Array, Image
@@ -26,11 +27,32 @@ def eye_cover(view: View, random: Generator) -> Image:
     """Dark glasses, a band, or a hat pulled down over the eyes."""
     across, down = random.uniform([14, 9], [20, 16])
     if random.random() < 0.5:
-        angles = np.linspace(0, 2 * np.pi, 24)
-        lens = np.column_stack([across * np.cos(angles), down * np.sin(angles)])
-        lenses = [lens + eye for eye in STANDARD_POINTS[:2]]
+        lenses = [_oval(eye, across, down, 1) for eye in STANDARD_POINTS[:2]]
         return _covered(view, [*lenses, _box(45, 46, 67, 50)], random, random.choice([0.2, 1]))
     return _covered(view, [_box(8, random.choice([52 - down, -10]), 104, 52 + down)], random)
+
+
+def dark_glasses(view: View, random: Generator) -> Image:
+    """Through which the eyes still show faintly."""
+    across, down = random.uniform([15, 9], [20, 15])
+    lenses = [_oval(eye, across, down, random.uniform(0.3, 1)) for eye in STANDARD_POINTS[:2]]
+    return _overlaid(view, lenses, view.image * random.uniform(0.05, 0.28), random)
+
+
+def brow_cover(view: View, random: Generator) -> Image:
+    """A hat that hides the eyebrows."""
+    edge = random.uniform(44, 48)
+    droop = edge + random.uniform(0, 8)
+    outline = [(-10, -30), (122, -30), (122, droop), (80, edge), (32, edge), (-10, droop)]
+    return _covered(view, [np.array(outline)], random, random.choice([0.2, 1]))
+
+
+def hood(view: View, random: Generator) -> Image:
+    """It leaves only the eyes, the nose and the mouth."""
+    across, top, bottom = random.uniform([26, 38, 97], [33, 46, 106])
+    opening = _oval((56, (top + bottom) / 2), across, (bottom - top) / 2, random.uniform(0.2, 0.7))
+    cloth = _pixels(random.choice([0.2, 1]) * _cloth(view, random))
+    return _overlaid(View(cloth, view.points), [opening], view.image, random)
 
 
 def side_cover(view: View, random: Generator) -> Image:
@@ -51,7 +73,7 @@ def grain(view: View, random: Generator, strength: float) -> Image:
 
 def blocks(view: View, random: Generator, strength: float) -> Image:
     """Too few pixels, enlarged again."""
-    zoom = min(40 * 0.12**strength / view.eye_distance, 1)
+    zoom = min(40 * 0.15**strength / view.eye_distance, 1)
     small = cv2.resize(view.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     method = int(random.choice([cv2.INTER_NEAREST, cv2.INTER_CUBIC]))
     return cv2.resize(small, view.image.shape[1::-1], interpolation=method)
@@ -66,13 +88,15 @@ def compression(view: View, random: Generator, strength: float) -> Image:
 
 def smear(view: View, random: Generator, strength: float) -> Image:
     """Motion or a misted lens, with the slight noise that can pass for sharpness."""
-    length = 2 * int(0.3 * strength * view.eye_distance) + 3
+    length = 2 * int(0.22 * strength * view.eye_distance) + 3
     kernel = np.zeros((length, length), np.float32)
     way = length / 2 * np.exp(1j * random.uniform(0, np.pi)) * np.array([-1, 1])
     start, end = ((int(length / 2 + z.real), int(length / 2 + z.imag)) for z in way)
     cv2.line(kernel, start, end, (1,), int(random.choice([1, length // 2])))
     smeared = cv2.filter2D(view.image, -1, kernel / kernel.sum())
-    return grain(View(smeared, view.points), random, random.uniform(0, 0.15))
+    if random.random() < 0.4:
+        smeared = cv2.GaussianBlur(view.image, (0, 0), length / 3.5)
+    return grain(View(smeared, view.points), random, random.uniform(0, 0.2))
 
 
 def few_levels(view: View, random: Generator, strength: float) -> Image:
@@ -85,11 +109,26 @@ def few_levels(view: View, random: Generator, strength: float) -> Image:
 FAULTS = (grain, blocks, compression, smear, few_levels)
 
 
-def any_kind(view: View, random: Generator) -> Image:
-    """One of the covers, or one of the faults at a strength that is just bearable."""
-    if random.random() < 0.3:
-        return (mask, eye_cover, side_cover)[random.integers(3)](view, random)
-    return FAULTS[random.integers(len(FAULTS))](view, random, random.uniform(0.3, 0.8))
+COVERS = (mask, eye_cover, dark_glasses, brow_cover, hood, side_cover)
+
+
+def any_kind(view: View, random: Generator) -> View:
+    """A cover, a picture of the wrong shape, or a fault at a strength that is just bearable."""
+    draw = random.random()
+    if draw < 0.15:
+        factor = random.uniform(1.3, 1.8) ** random.choice([-1, 1])
+        return View(cv2.resize(view.image, None, fx=1, fy=factor), view.points * [1, factor])
+    if draw < 0.4:
+        return View(COVERS[random.integers(len(COVERS))](view, random), view.points)
+    fault = FAULTS[random.integers(len(FAULTS))]
+    return View(fault(view, random, random.uniform(0.45, 0.85)), view.points)
+
+
+def _oval(centre: ArrayLike, across: float, down: float, roundness: float) -> Array:
+    """An ellipse at a `roundness` of 1, and nearly a rectangle near 0."""
+    angles = np.linspace(0, 2 * np.pi, 32)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(np.sign(circle) * abs(circle) ** roundness * [across, down] + centre)
 
 
 def _box(left: float, top: float, right: float, bottom: float) -> Array:
@@ -97,13 +136,17 @@ def _box(left: float, top: float, right: float, bottom: float) -> Array:
 
 
 def _covered(view: View, outlines: list[Array], random: Generator, gain: float = 1) -> Image:
+    return _overlaid(view, outlines, gain * _cloth(view, random), random)
+
+
+def _overlaid(view: View, outlines: list[Array], fill: Array, random: Generator) -> Image:
     """`outlines` are drawn where they would lie on a face at the standard points."""
     back = similarity(STANDARD_POINTS + random.normal(0, 1, (5, 2)), view.points)
     cover = np.zeros(view.image.shape[:2], np.float32)
     for outline in outlines:
         cv2.fillPoly(cover, [transform(outline, back).astype(np.int32)], (1,))
     share = cv2.GaussianBlur(cover, (0, 0), random.uniform(0.3, 1.5))[..., None]
-    return _pixels(view.image * (1 - share) + gain * _cloth(view, random) * share)
+    return _pixels(view.image * (1 - share) + fill * share)
 
 
 def _cloth(view: View, random: Generator) -> Array:
@@ -116,8 +159,8 @@ def _cloth(view: View, random: Generator) -> Array:
         cells[random.integers(2)] = 1
     pattern = random.standard_normal((*cells.astype(int), random.choice([1, 3])), np.float32)
     method = int(random.choice([cv2.INTER_NEAREST, cv2.INTER_CUBIC]))
-    pattern = cv2.resize(pattern, (width, height), interpolation=method).reshape(height, width, -1)
-    cloth: Array = colours[random.integers(3)] + random.choice([0, 4, 12, 25, 60]) * pattern
+    woven = cv2.resize(pattern, (width, height), interpolation=method).reshape(height, width, -1)
+    cloth: Array = colours[random.integers(3)] + random.choice([0, 4, 12, 25, 60]) * woven
     return cloth.clip(0, 255)
 
 

@@ -41,7 +41,7 @@ CAMERAS = {
 PLAIN, LAMP = "plain", "lamp"
 SCENES = (PLAIN, LAMP, *CAMERAS)
 #: For the cohort alone, so that a poor picture which is not refused still needs a higher score.
-DAMAGED = "damaged"
+DAMAGED = ("damaged", "damaged again", "damaged a third time")
 
 
 class Photos(NamedTuple):
@@ -77,16 +77,16 @@ def describe_scenes(
     templates = {}
     for scene in scenes:
         view = _staged(scene, plain, studio.lamps, random)
-        if scene in (PLAIN, DAMAGED) or assess(view).reason is None:
-            templates[scene] = matchers.describe(view, every_matcher=True)
+        if scene in (PLAIN, *DAMAGED) or assess(view).reason is None:
+            templates[scene] = matchers.describe(view, every_matcher=scene not in DAMAGED[1:])
     return templates
 
 
 def _staged(scene: str, view: View, lamps: Lamps, random: np.random.Generator) -> View:
     if scene in CAMERAS:
         return _through(CAMERAS[scene], view, random)
-    if scene == DAMAGED:
-        return View(damage.any_kind(view, random), view.points)
+    if scene in DAMAGED:
+        return damage.any_kind(view, random)
     return lamps.relit(view, random) if scene == LAMP else view
 
 

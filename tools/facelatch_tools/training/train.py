@@ -76,7 +76,7 @@ def calibrated(
     say(f"Calibrating on {_counted(samples[Role.CALIBRATION])}")
     weights = _noting(weights, samples).having(whitening={})
     with _studio(weights, embedding, samples[Role.CALIBRATION], seed) as studio:
-        strangers = _describe(_cohort(samples), studio, (*SCENES, DAMAGED))
+        strangers = _describe(_cohort(samples), studio, (*SCENES, *DAMAGED))
         photos = _describe(samples[Role.CALIBRATION], studio, SCENES)
         door = _describe(samples[Role.DOOR], studio, (PLAIN,))
     whitening = cohort.fit_whitening(strangers, door)

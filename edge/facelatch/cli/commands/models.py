@@ -15,15 +15,16 @@ def command() -> None:
 
 @command.command()
 @click.argument("bundle", type=click.Path(path_type=Path))
+@click.option("--force", is_flag=True, help="Even if it does poorly on the stored people.")
 @json_option
 @click.pass_obj
-def install(home: Home, bundle: Path, as_json: bool) -> None:
+def install(home: Home, bundle: Path, force: bool, as_json: bool) -> None:
     """Check BUNDLE and rebuild every template for it, or change nothing."""
     from facelatch.bundle import Bundle
 
     Bundle(bundle).check()  # Before a home is made for it.
     with Facelatch(home, create=True) as api:
-        done = api.install_bundle(bundle)
+        done = api.install_bundle(bundle, force)
     warn(done.warnings)
     if as_json:
         json_line(**done._asdict())
