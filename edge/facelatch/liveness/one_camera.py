@@ -54,10 +54,16 @@ def _gradualness(record: ChallengeRecord) -> float | None:
     return max((min(share, 1 - share) for share in shares), default=None)
 
 
+#: For a head that has shown its depth. Real faces at a plain webcam often score only 0.5 to 0.7.
 PASSIVE_CUES: list[Cue[ChallengeRecord]] = [
+    Cue(lambda record: mean_live(record.samples), 0.45),
+    Cue(lambda record: mean_live(record.facing), 0.35),
+    Cue(lambda record: mean_live(record.moved), 0.2),
+]
+#: For one that has not turned, which nothing else tells from a photo.
+UNTURNED_CUES: list[Cue[ChallengeRecord]] = [
+    *PASSIVE_CUES,
     Cue(lambda record: mean_live(record.samples), 0.7),
-    Cue(lambda record: mean_live(record.facing), 0.5),
-    Cue(lambda record: mean_live(record.moved), 0.4),
 ]
 TURN_CUES: list[Cue[ChallengeRecord]] = [
     Cue(_least_relief, SOLID),

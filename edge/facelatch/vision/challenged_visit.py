@@ -10,6 +10,7 @@ from facelatch.liveness.cues import first_refusal
 from facelatch.liveness.one_camera import (
     PASSIVE_CUES,
     TURN_CUES,
+    UNTURNED_CUES,
     ChallengeRecord,
     Sample,
     mean_live,
@@ -146,7 +147,7 @@ class ChallengedVisit(Visit):
     def _conclude_unturned(self, candidates: Candidates) -> VisitResult:
         """Never a failure: it may be a poster, or someone who is let off turning."""
         self._sample(self._record.moved)
-        if first_refusal(PASSIVE_CUES, self._record) is None:
+        if first_refusal(UNTURNED_CUES, self._record) is None:
             result = self._identified(candidates, live=False)
             if result.person is not None:
                 return result

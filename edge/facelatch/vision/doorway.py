@@ -198,7 +198,7 @@ class Doorway:
         if visitor.is_poster and not self._scenery.holds(visitor.track):
             if visitor.track.still_for == 0 or visitor.track.steady_for == 0:
                 visitor.renew()
-        elif visitor.finished and visitor.result and visitor.result.person is None:
+        elif visitor.result and visitor.result.person is None:
             self._scenery.note_refused(visitor.track)
 
     def _on_arrival(self, track: Track) -> Visitor:
@@ -295,8 +295,6 @@ class Doorway:
     def _announce(self, result: VisitResult) -> None:
         self.verdicts += 1
         self._closed_until = max(self._closed_until, self._now)  # One verdict a frame.
-        if result.person in self._expected:
-            self._expected = ()
         self._show(Reason.PROMPT_ENDED)
         self._report_health()
         self.on_result(self.verdicts, result)

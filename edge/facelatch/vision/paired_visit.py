@@ -109,8 +109,9 @@ class PairedVisit(Visit):
         if result.person is not None:
             return result
         self._refusals.append(result)
-        most = min(_MOST_BURSTS, self._recogniser.calibration.tries_per_visit)
-        return self.cut_short(False) if len(self._refusals) >= most else None
+        tries = sum(refusal.match is not None for refusal in self._refusals)
+        spent = tries >= self._recogniser.calibration.tries_per_visit
+        return self.cut_short(False) if spent or len(self._refusals) >= _MOST_BURSTS else None
 
     def _identified(self, pair: FacePair, candidates: Candidates) -> VisitResult:
         faces = [pair.first, pair.second]

@@ -2,8 +2,6 @@
 
 import os
 
-import cv2
-
 from facelatch.hardware.camera.frame import Camera, Frame
 from facelatch.hardware.camera.source import open_camera
 from facelatch.home import Home
@@ -12,11 +10,12 @@ from facelatch.liveness.geometry import Geometry
 from facelatch.store import Store
 from facelatch.vision.doorway import Doorway
 from facelatch.vision.lamp import Lamp
+from facelatch.vision.learning import Learner
 from facelatch.vision.pair_guide import save_geometry
 from facelatch.vision.roster_watcher import RosterWatcher
 from facelatch.vision.server import Server, Snapshot
 from facelatch.vision.setup import watch_cameras
-from facelatch.vision.visit import Liveness
+from facelatch.vision.visit import Liveness, VisitResult
 
 #: Seconds without visits after someone was guided at the camera, for them to step away.
 _AFTER_GUIDANCE = 3.0
@@ -24,7 +23,6 @@ _AFTER_GUIDANCE = 3.0
 
 class Process:
     def __init__(self, link: ControllerLink) -> None:
-        cv2.setNumThreads(1)  # On pictures this small, its workers cost more than they save.
         self._link, start = link, link.start
         self._home = Home(os.fsdecode(start.home))
         sources = {
@@ -34,7 +32,8 @@ class Process:
         self._camera_settings = start.camera.model_copy(update=sources)
         self._cameras = watch_cameras(self._home, self._camera_settings)
         self._store = Store(self._home)
-        self._roster_watcher = RosterWatcher(self._store)
+        self._roster_watcher = RosterWatcher(self._store, start.runtime)
+        self._learner = Learner(self._store)
         self._doorway = self._new_doorway(verdicts_so_far=0)
         self._lamp = Lamp()
 
@@ -68,6 +67,13 @@ class Process:
     def _obey(self, order: Order) -> None:
         if isinstance(order, Expect):
             self._doorway.expect(order.people)
+        else:
+            self._learner.admitted(order.sequence)
+
+    def _offer_for_learning(self, sequence: int, result: VisitResult) -> None:
+        if result.live and result.person is not None and result.faces:
+            recogniser, roster = self._doorway.recogniser, self._doorway.roster
+            self._learner.remember(sequence, result.person, result.faces, recogniser, roster)
 
     def _new_doorway(self, verdicts_so_far: int) -> Doorway:
         start, (recogniser, roster, _) = self._link.start, self._roster_watcher.current()
@@ -76,9 +82,11 @@ class Process:
             liveness = Liveness(
                 recogniser.bundle, start.liveness, answer_seconds_of=self._answer_seconds_of
             )
-        return Doorway(
+        doorway = Doorway(
             recogniser, roster, liveness, self._link.send, verdicts_so_far, self._cameras
         )
+        doorway.on_result = self._offer_for_learning
+        return doorway
 
     def _answer_seconds_of(self, person_id: int) -> float | None:
         person = self._store.people.find(person_id)

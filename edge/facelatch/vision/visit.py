@@ -60,7 +60,7 @@ class VisitResult:
         """The result of a visit that came as far as asking who it is."""
         match, one_to_one = identity
         needs_second_factor |= one_to_one
-        failed = match.person is None
+        failed = match.person is None and match.reason is not Reason.POOR_PICTURE
         return cls(match.reason, match, failed, live, needs_second_factor, faces, templates)
 
 

@@ -39,7 +39,7 @@ def in_colour(monkeypatch):
 def with_passive_parts(cast, parts, folder):
     bundle = cast.recogniser.bundle
     rest = {name: bundle.read(name) for name in bundle.hashes if not name.startswith("liveness/")}
-    return write_bundle(folder / "changed.bundle", bundle.profile, rest | parts)
+    return write_bundle(folder / "changed.bundle", bundle.profile, rest | parts, bundle.facts)
 
 
 def follower(cast, face=None):
@@ -102,8 +102,8 @@ def test_the_passive_check_and_the_embedding_see_the_same_frames(door, monkeypat
 @pytest.mark.parametrize(
     "score",
     [
-        lambda n: 0.45 if n <= SAMPLES else 1,
-        lambda n: 1 if n <= SAMPLES else 0.35,
+        lambda n: 0.3 if n <= SAMPLES else 1,
+        lambda n: 1 if n <= SAMPLES else 0.15,
         lambda n: math.nan,
     ],
 )
@@ -249,3 +249,9 @@ def test_a_grey_picture_is_blamed_on_the_camera(door, monkeypatch):
     performance = staged(door, texture=Texture(lambda _: 0.1)).play(follower(door))
     assert only(performance) == (Reason.POOR_CAMERA, None, False, False)
     assert "no colour" in performance.health[-1].text
+
+
+def test_without_a_turn_the_passive_check_is_held_to_more(door):
+    stage = staged(door, texture=Texture(lambda _: 0.6))
+    assert stage.play(follower(door)).admitted == 1
+    assert stage.play(slides([door.member.image], 1)).verdicts[0].person is None

@@ -7,8 +7,6 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-
 from facelatch.bundle import Bundle
 from facelatch.errors import FacelatchError
 from facelatch.face.photo import load_photo, photos_in
@@ -72,7 +70,6 @@ class _Door:
     def __init__(
         self, bundle: Path, heads: dict[str, list[Series]], paired: bool, rate: int
     ) -> None:
-        cv2.setNumThreads(1)
         self._recogniser = recogniser = Recogniser(Bundle(bundle))
         self._heads, self._paired = heads, paired
         self._rosters = [

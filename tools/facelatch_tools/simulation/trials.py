@@ -50,7 +50,6 @@ class Door:
     """Has everyone enrolled but the attacker, under default settings."""
 
     def __init__(self, bundle: Path, people: Sequence[Person]) -> None:
-        cv2.setNumThreads(1)
         self._recogniser = recogniser = Recogniser(Bundle(bundle))
         self._names = [person.enrolled[0].person for person in people]
         self._templates = [
