@@ -72,7 +72,14 @@ fingerprint() {
 }
 
 libraries_work() { "$1/bin/python" -I -m facelatch.doctor.libraries $DATA/bundles/*.bundle; }
-opens_data() { [[ ! -e $DATA/facelatch.db ]] || "$1/bin/facelatch" --home $DATA people >/dev/null; }
+
+opens_data() {
+  local complaint
+  [[ -e $DATA/facelatch.db ]] || return 0
+  complaint=$("$1/bin/facelatch" --home $DATA people 2>&1 >/dev/null) && return
+  echo "$complaint" >&2
+  return 1
+}
 
 # Sets `release`. A venv cannot be moved, so each is built in its final place.
 build_release() {

@@ -10,7 +10,7 @@ EXIT_BUTTON=23 DOORBELL=16
 # Facility 12, number 345, between their two parity bits.
 CARD=12:345 CARD_BITS=00000110000000001010110010
 
-add_kernel() {
+add_packages() {
   local kernel
   apt-get -qq update
   # Only this kernel is built with gpio-sim.
@@ -18,13 +18,15 @@ add_kernel() {
     kmod tiny-initramfs linux-image-amd64 &>/dev/null
   kernel=$(realpath /vmlinuz)
   mktirfs -o /boot/check.img -m no -M no --include-modules=virtio_blk,ext4 "${kernel#*vmlinuz-}"
+  apt-get -qq -y --no-install-recommends install nats-server v4l-utils &>/dev/null
+  systemctl --quiet disable nats-server
   echo vivid >/etc/modules-load.d/check.conf
 }
 
 # The booted system has no network to build a release with. So this leaves the last release
 # current, with its own data, and the new one as the other: --rollback then makes the upgrade.
 prepare() {
-  add_kernel
+  add_packages
   installer --purge <<<purge
   set_version 2.0
   installer "${RELEASED_BUNDLE[@]}"
@@ -49,7 +51,9 @@ END
 }
 
 camera_works() { facelatch status | grep '^Camera *ok'; }
-pages_answer() { (: </dev/tcp/127.0.0.1/8443); }
+listens() { (: <"/dev/tcp/127.0.0.1/$1"); }
+pages_answer() { listens 8443; }
+door_holds() { readlink "/proc/$(systemctl show --value -p MainPID facelatch)"/fd/* | grep -x "$1"; }
 logged() { facelatch log --json | grep "$1"; }
 answer_setup() { printf '%s\n' "$@" | facelatch setup; }
 
@@ -121,6 +125,8 @@ check_upgrade() {
 check() {
   trap 'journalctl --no-pager -u "facelatch*" | tail -n 60' EXIT
   add_header
+  # The test card's running clock would be motion, and keep the emulated processor busy.
+  v4l2-ctl --set-ctrl osd_text_mode=2
   check_upgrade
 
   step "A card, the exit button and the bell, through gpiod in the sandbox"
@@ -150,6 +156,18 @@ check() {
   relocks_after KILL
   step "A freeze while unlocked"
   relocks_after STOP
+
+  step "The door may open a serial port, and the site's link may run its server"
+  facelatch site create --name Front
+  systemctl start facelatch-site
+  eventually listens 4280
+  head -c 16 /dev/urandom | runuser -u facelatch -- tee $DATA/reader.key >/dev/null
+  $CURRENT/bin/python -c 'from facelatch.home import Home
+from facelatch.settings import update_settings
+update_settings(Home.locate(None), {"reader": {"osdp_port": "/dev/ttyS1"}})'
+  systemctl restart facelatch
+  eventually door_holds /dev/ttyS1
+  [[ $(systemctl show --value -p NRestarts facelatch-site) == 0 ]]
 
   step "Uninstalling locks the door"
   forget_relay_levels

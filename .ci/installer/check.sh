@@ -36,7 +36,8 @@ trap 'rm -f "$root.img"' EXIT
 mke2fs -q -F -t ext4 -d "$root" "$root.img" 6G
 # -icount ties the guest's clock to its own work, so a busy host cannot trip the watchdog.
 timeout 3600 qemu-system-x86_64 -accel tcg -icount shift=0,sleep=off -cpu Nehalem -m 2G \
-  -nographic -no-reboot -nic none -drive "file=$root.img,format=raw,if=virtio" \
+  -nographic -serial mon:stdio -serial null -no-reboot -nic none \
+  -drive "file=$root.img,format=raw,if=virtio" \
   -kernel "$(realpath "$root/vmlinuz")" -initrd "$root/boot/check.img" \
   -append "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off" </dev/null |
   tee "$root.log"

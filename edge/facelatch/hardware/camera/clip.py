@@ -78,7 +78,8 @@ class ClipCamera(Camera):
             return self.read(max(not_before, end)) if self._drop(playing) else None
         second = self._second_view(playing.position, self._start)
         camera = 0 if playing is self._first else 1
-        frame = Frame(image, self._start + playing.position, second, self._fault, camera)
+        captured = self._start + playing.position
+        frame = Frame(image, captured, second, self._fault, camera, playing.interval)
         for video in self._videos:
             video.advance()
         if not self._fast:
@@ -94,7 +95,7 @@ class ClipCamera(Camera):
         if image is None:
             self._drop(second)
             return None
-        return Frame(image, start + second.position)
+        return Frame(image, start + second.position, interval=second.interval)
 
     def _drop(self, video: _Video) -> bool:
         """Go on without a file that has ended, as without a failed camera. False for the last."""

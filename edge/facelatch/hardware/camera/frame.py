@@ -33,6 +33,8 @@ class Frame:
     fault: str | None = None
     #: Which camera gave `image`: 0, or 1 while the first is out.
     camera: int = 0
+    #: Seconds between the camera's own frames, read or not. None if it does not say.
+    interval: float | None = None
 
     @property
     def views(self) -> tuple["Frame", ...]:

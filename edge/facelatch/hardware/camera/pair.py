@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 
 from facelatch.hardware.camera.frame import Camera, CameraError, Frame, sleep_until
 
@@ -91,11 +92,11 @@ class CameraPair(Camera):
             self._next_check = time.monotonic() + _CHECK_SECONDS
             if follower := self._feeds[1].camera:
                 follower.shift_timing(first.time - second.time, first.time)
-            return Frame(first.image, first.time, second)
+            return replace(first, second=second)
         self._next_check = 0.0
         fault = self._feeds[1 if first else 0].fault
         if alone := first or second:
-            return Frame(alone.image, alone.time, fault=fault, camera=0 if first else 1)
+            return replace(alone, fault=fault, camera=0 if first else 1)
         raise CameraError(fault)
 
     def _nearest_views(self) -> list[Frame | None]:

@@ -100,13 +100,17 @@ class PiCamera(Camera):
             except TimeoutError:
                 break
             try:
-                stamp = request.get_metadata()["SensorTimestamp"]
+                metadata = request.get_metadata()
+                stamp = metadata["SensorTimestamp"]
                 age = time.clock_gettime(time.CLOCK_BOOTTIME) - stamp / 1e9
                 captured = time.monotonic() - max(age, 0)
                 if stamp > self._newest_stamp and age < OLDEST_FRAME:
                     self._newest_stamp = stamp
                     padded = self._to_bgr(request.make_array("main"))
-                    return Frame(padded[:, : self._width], captured)
+                    duration = metadata.get("FrameDuration")
+                    return Frame(
+                        padded[:, : self._width], captured, interval=duration and duration / 1e6
+                    )
             finally:
                 request.release()
         raise CameraError(f"{self._name} stopped giving new frames; check its ribbon cable")

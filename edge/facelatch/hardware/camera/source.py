@@ -1,5 +1,6 @@
 """Opens whichever camera, or pair of cameras, the settings name."""
 
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -55,11 +56,11 @@ class _Oriented(Camera):
         image, second = frame.image, frame.second
         if self._settings.second_source == SIDE_BY_SIDE:
             half = image.shape[1] // 2
-            image, second = image[:, :half], Frame(image[:, half : 2 * half], frame.time)
+            image, second = image[:, :half], replace(frame, image=image[:, half : 2 * half])
         if second:
-            second = Frame(self._upright(second.image, self._rotations[1]), second.time)
+            second = replace(second, image=self._upright(second.image, self._rotations[1]))
         image = self._upright(image, self._rotations[frame.camera])
-        return Frame(image, frame.time, second, frame.fault, frame.camera)
+        return replace(frame, image=image, second=second)
 
     def _upright(self, image: Image, rotation: Rotation) -> Image:
         if rotation:

@@ -81,16 +81,19 @@ class StreamCamera(Camera):
         self._thread.start()
 
     def _drain(self) -> None:
+        previous = -math.inf
         try:
             while not self._closing.is_set() and self._device.grab():
                 arrival = time.monotonic()
                 captured = self._captured(self._device.get(cv2.CAP_PROP_POS_MSEC) / 1000, arrival)
+                interval = captured - previous if previous > -math.inf else None
+                previous = captured
                 self._behind = arrival - captured >= OLDEST_FRAME
                 if self._wanted.is_set() and not self._behind:
                     decoded, image = self._device.retrieve()
                     if decoded:
                         self._wanted.clear()
-                        self._frames.put(Frame(image, captured))
+                        self._frames.put(Frame(image, captured, interval=interval))
         finally:
             self._frames.put(None)
             self._device.release()

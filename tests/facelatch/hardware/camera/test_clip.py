@@ -25,7 +25,8 @@ def test_fast_gives_every_frame_on_the_clips_own_clock(clip):
 
 def test_frames_before_the_time_asked_for_are_skipped(clip):
     with open_camera(CameraSettings(source=clip), fast=True) as camera:
-        assert camera.read(0.45).image[0, 0, 0] == 6
+        frame = camera.read(0.45)
+    assert (frame.image[0, 0, 0], frame.interval) == (6, 0.1)
 
 
 def test_real_time_drops_frames_for_a_slow_reader(clip):

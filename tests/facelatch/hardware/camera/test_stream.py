@@ -136,6 +136,17 @@ def test_a_frame_is_as_old_as_its_delay(delays):
     assert ages(arrivals)[1:] == pytest.approx(true_ages[1:], abs=0.01)
 
 
+def test_a_slow_reader_is_told_the_cameras_own_rate(driver, monkeypatch):
+    stamps = iter(range(10**9))
+    driver.grab = lambda: time.sleep(0.002) or driver.waiting.empty()
+    monkeypatch.setattr(stream, "OLDEST_FRAME", 1000)
+    began = time.monotonic()
+    driver.get = lambda _: 1000 * (began - 1) + next(stamps)
+    with open_camera(USB) as camera:
+        camera.read()
+        assert camera.read(time.monotonic() + 0.05).interval == pytest.approx(0.001, abs=1e-6)
+
+
 def test_old_video_is_never_read(driver, monkeypatch):
     monkeypatch.setattr(stream, "_FIRST_FRAME_SECONDS", 0.3)
     clock = iter(range(10**9))
