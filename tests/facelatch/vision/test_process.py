@@ -2,6 +2,8 @@
 
 import json
 import os
+import queue
+import random
 import shutil
 import socket
 import subprocess
@@ -31,6 +33,7 @@ from facelatch.settings.camera import CameraSettings
 from facelatch.settings.liveness import LivenessSettings
 from facelatch.vision import client
 from facelatch_tools.simulation.cast import frames
+from facelatch_tools.simulation.rig import Rig, head_depth, placed
 from tests.clips import write_clip
 
 
@@ -42,7 +45,7 @@ def api(classic_bundle, tmp_path):
 
 
 @contextmanager
-def vision(home, source):
+def vision(home, source, second_source=""):
     """Yields the reports. The clip stands still after each heartbeat until the next is read."""
     ours, theirs = socket.socketpair()
     command = [sys.executable, "-m", "facelatch.vision", str(theirs.fileno())]
@@ -52,6 +55,7 @@ def vision(home, source):
     start = Start(
         home=os.fsencode(home.path),
         source=os.fsencode(source),
+        second_source=os.fsencode(second_source),
         camera=CameraSettings(),
         liveness=LivenessSettings(),
         check_liveness=False,
@@ -113,6 +117,28 @@ def test_previews_and_enrolment_go_through_the_running_process(api, classic, tmp
         assert [View.from_bytes(crop).is_whole for crop in crops] == [True] * 3
     with pytest.raises(client.VisionUnavailable):
         client.preview(api.home)
+
+
+def test_a_pair_is_learnt_through_the_running_process(api, classic, tmp_path):
+    chance, views = random.Random(0), []
+    for _ in range(45):
+        metres, at = chance.uniform(0.45, 0.8), (chance.uniform(0.45, 0.7), chance.uniform(0.4, 0.6))
+        face = placed(classic.member, metres, at)
+        views.append((face.image, Rig().second_camera(head_depth(face, metres))(face.image)))
+    clips = [write_clip(tmp_path / f"{k}.avi", [view[k] for view in views], rate=5) for k in (0, 1)]
+    with vision(api.home, *clips) as reports:
+        until(reports, Heartbeat)
+        until(reports, Heartbeat)
+        assert (client.health(api.home).cameras, client.health(api.home).geometry) == (2, "none")
+        told = queue.SimpleQueue()
+        caller = threading.Thread(target=client.learn_geometry, args=(api.home, told.put))
+        caller.start()
+        time.sleep(0.5)
+        while not api.home.camera_pair.exists():
+            until(reports, Heartbeat)
+        caller.join()
+        assert "step slowly back" in told.get().prompt
+        assert client.health(api.home).geometry == "learnt"
 
 
 def test_a_replaced_database_stops_the_process(api, classic, tmp_path):
