@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from facelatch.api import Facelatch
 from facelatch.errors import Refusal
 from facelatch.face.view import View
 from facelatch.hardware.camera.frame import Frame
@@ -76,3 +77,17 @@ def test_clips_that_cannot_be_used_are_refused_with_the_reason(classic, tmp_path
         with pytest.raises(Refusal) as refusal:
             views_from_clip(clip, classic.recogniser)
         assert refusal.value.reason is reason
+
+
+def test_a_camcorder_clip_can_be_enrolled_from(classic, classic_bundle, tmp_path):
+    stream = tmp_path / "clip.ts"
+    writer = cv2.VideoWriter(
+        str(stream), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mpg2"), 25, (640, 480)
+    )
+    for _ in range(15):
+        writer.write(classic.member.image)
+    writer.release()
+    with Facelatch(Home(tmp_path / "home"), create=True) as api:
+        api.install_bundle(classic_bundle.path)
+        api.enrol("Ada", [stream.rename(tmp_path / "00001.MTS")])
+        assert api.store.faces.count() == 1

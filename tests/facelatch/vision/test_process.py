@@ -122,7 +122,10 @@ def test_previews_and_enrolment_go_through_the_running_process(api, classic, tmp
 def test_a_pair_is_learnt_through_the_running_process(api, classic, tmp_path):
     chance, views = random.Random(0), []
     for _ in range(45):
-        metres, at = chance.uniform(0.45, 0.8), (chance.uniform(0.45, 0.7), chance.uniform(0.4, 0.6))
+        metres, at = (
+            chance.uniform(0.45, 0.8),
+            (chance.uniform(0.45, 0.7), chance.uniform(0.4, 0.6)),
+        )
         face = placed(classic.member, metres, at)
         views.append((face.image, Rig().second_camera(head_depth(face, metres))(face.image)))
     clips = [write_clip(tmp_path / f"{k}.avi", [view[k] for view in views], rate=5) for k in (0, 1)]
