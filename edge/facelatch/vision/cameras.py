@@ -75,6 +75,8 @@ class CameraWatch:
         self.reported: tuple[Reason | None, str] = (None, "")
         self._failure: str | None = None
         self._gaps = deque[float](maxlen=_GAPS_KEPT)
+        #: Seconds between the camera's own frames, whether they are read or not.
+        self._interval = 0.0
         self._misfits = 0
         self._blank: int | None = None
         self._last_frame = self._inspected = -math.inf
@@ -88,7 +90,7 @@ class CameraWatch:
 
     @property
     def delay(self) -> float:
-        """Seconds between the frames of a slow camera, or 0 for one that keeps up."""
+        """Seconds between the frames that are looked at, if they are few; otherwise 0."""
         gap = min(self._gaps, default=0.0)
         return min(gap, 1.0) if gap > _SLOW else 0.0
 
@@ -100,18 +102,14 @@ class CameraWatch:
         geometry: GeometryState = "learnt" if self.geometry else "none"
         if CameraFault.KNOCKED in self.faults:
             geometry = "knocked"
-        slow_rate = 1 / self.delay if self.delay else None
+        slow_rate = 1 / self._interval if self._interval > _SLOW else None
         return CameraReport(fault, text, slow_rate, 2 if self.paired else 1, geometry)
 
     def see(self, frame: Frame) -> Frame:
         """Take note of a frame, and return it with the lead camera's view first."""
         self.paired |= bool(frame.second or frame.fault)
         self._failure = frame.fault
-        if self._last_frame > -math.inf:
-            self._gaps.append(frame.time - self._last_frame)
-        self._last_frame = frame.time
-        if len(self._gaps) >= _GAPS_KEPT // 2 and not _SLOW < min(self._gaps) < _TOO_SLOW:
-            self._set(CameraFault.SLOW, min(self._gaps) >= _TOO_SLOW)
+        self._time(frame)
         complete = frame.second or frame.fault or not self.paired
         if complete and frame.time - self._inspected >= _INSPECT_SECONDS:
             self._inspect(frame)
@@ -123,8 +121,7 @@ class CameraWatch:
         other = frame.second
         if other is None or frame.camera == self.lead:
             return frame
-        own = Frame(frame.image, frame.time, camera=frame.camera)
-        return Frame(other.image, other.time, own, camera=self.lead)
+        return replace(other, second=replace(frame, second=None), camera=self.lead)
 
     def prefer_first(self) -> None:
         """Reading the first camera alone costs least, so it leads whenever it can."""
@@ -169,8 +166,21 @@ class CameraWatch:
         return result
 
     def _blame(self, result: VisitResult, fault: CameraFault) -> VisitResult:
-        self.faults.add(fault)
+        if fault is not CameraFault.SLOW or self._interval > _SLOW:
+            self.faults.add(fault)
         return replace(result, reason=Reason.POOR_CAMERA, failed=False)
+
+    def _time(self, frame: Frame) -> None:
+        if self._last_frame > -math.inf:
+            self._gaps.append(frame.time - self._last_frame)
+        self._last_frame = frame.time
+        # Gaps may come of a busy processor, so a camera's own word counts for more.
+        if stated := [view.interval for view in frame.views if view.interval]:
+            self._interval = max(stated)
+        elif len(self._gaps) >= _GAPS_KEPT // 2:
+            self._interval = min(self._gaps)
+        if not _SLOW < self._interval < _TOO_SLOW:
+            self._set(CameraFault.SLOW, self._interval >= _TOO_SLOW)
 
     def _inspect(self, frame: Frame) -> None:
         self._inspected = frame.time

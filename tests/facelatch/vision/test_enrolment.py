@@ -27,7 +27,7 @@ def guided(cast, picture):
 def test_someone_who_follows_the_guide_gives_three_poses(classic):
     head = classic.head(classic.member)
     guide, seconds, requests = guided(
-        classic, lambda asked: head.turned(20 * ("left" in asked) - 20 * ("right" in asked))
+        classic, lambda asked: head.turned(15 * ("left" in asked) - 15 * ("right" in asked))
     )
     offsets = [nose_offset(view) for view in guide.album.views()]
     assert (len(offsets), len(requests)) == (9, 4)
