@@ -14,6 +14,10 @@ Rotation = Literal[0, 90, 180, 270]
 SIDE_BY_SIDE = "side-by-side"
 #: Depth is measured in pixels of the face, so two cameras never capture narrower than this.
 LEAST_PAIR_WIDTH = 1280
+_FILE_WITH_CAMERA = (
+    "one source is taken for a file, and a file cannot be paired with a camera; write a camera "
+    f'as "picamera2", "picamera2:1", "/dev/video0" or "{SIDE_BY_SIDE}"'
+)
 
 
 class CameraSettings(Section):
@@ -96,7 +100,7 @@ class CameraSettings(Section):
         if "rtsp" in kinds:
             return "an RTSP camera cannot be kept in step with another; use Pi or USB cameras"
         if "file" in kinds:
-            return None if len(kinds) == 1 else "a file cannot be paired with a camera; name two"
+            return None if len(kinds) == 1 else _FILE_WITH_CAMERA
         if len({device_name(source) for source in self.sources}) == 1:
             return 'both sources are the same camera; name another, such as "picamera2:1"'
         return None
