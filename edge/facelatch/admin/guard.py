@@ -94,6 +94,8 @@ class Guard:
         if caller is None:
             raise HTTPException(401, "Sign in, or send a token that has not been revoked")
         if why_not := permissions.refusal(caller, request.method, path):
+            if caller.kind is Kind.SESSION and not path.startswith("/api/"):
+                raise HTTPException(303, why_not)  # A door keeper has followed an admin's link.
             raise HTTPException(403, why_not)
         if changes and caller.kind is Kind.SESSION:
             sent = request.headers.get(CSRF_HEADER, "")
@@ -117,6 +119,8 @@ class Guard:
 def _turn_away(refusal: HTTPException, path: str) -> Response:
     if refusal.status_code == 401 and not path.startswith("/api/"):
         return RedirectResponse("/login", 303)
+    if refusal.status_code == 303:
+        return RedirectResponse("/", 303)
     headers = {"WWW-Authenticate": "Bearer"} if refusal.status_code == 401 else None
     return JSONResponse({"message": refusal.detail, "reason": None}, refusal.status_code, headers)
 

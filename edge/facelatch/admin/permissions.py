@@ -1,5 +1,7 @@
 """What each kind of admin and each kind of token may ask for."""
 
+import re
+
 from facelatch.admin.accounts import Caller, Kind, Role
 
 READING = {"GET", "HEAD"}
@@ -11,6 +13,8 @@ _NEVER_FOR_TOKENS = (
 )
 # A backup holds every face and the settings' passwords, so it takes a token of its own.
 _BACKUP = "/api/backup"
+# These give one person's stored pictures, so reading them all would amount to a backup.
+_STORED_FACE = re.compile(r"/api/people/[^/]+/(export|looks/)")
 _UNLOCKING = {"/api/door", "/api/door/unlock", "/api/door/lock"}
 _FOR_KEEPERS = {
     *_UNLOCKING,
@@ -29,7 +33,7 @@ def refusal(caller: Caller, method: str, path: str) -> str | None:
     allowed = {
         Kind.SESSION: True,
         Kind.PICTURE: path == PICTURE,
-        Kind.READ: general and method in READING,
+        Kind.READ: general and method in READING and not _STORED_FACE.match(path),
         Kind.UNLOCK: path in _UNLOCKING,
         Kind.BACKUP: path == _BACKUP,
         Kind.FULL: general,
@@ -37,6 +41,6 @@ def refusal(caller: Caller, method: str, path: str) -> str | None:
     return None if allowed[caller.kind] else f"A token of the kind '{caller.kind}' may not do this"
 
 
-def sees_people(caller: Caller) -> bool:
-    """Whether an answer to this caller may hold names and card numbers."""
-    return caller.admin.role is Role.ADMIN and caller.kind is not Kind.UNLOCK
+def sees_unknown_cards(caller: Caller) -> bool:
+    """Only for whoever could set a PIN anyway, since an unknown card may be a mistyped one."""
+    return caller.admin.role is Role.ADMIN and caller.kind in (Kind.SESSION, Kind.FULL)

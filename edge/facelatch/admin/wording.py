@@ -2,13 +2,19 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
 from facelatch.api import Person
 from facelatch.core.events import Status
-from facelatch.people.standing import Standing, granted_in_words, group_grant_in_words
+from facelatch.core.rights import Way
+from facelatch.people.standing import (
+    Standing,
+    granted_in_words,
+    group_grant_in_words,
+    ways_in_words,
+)
 from facelatch.reasons import Reason
 from facelatch.store.groups import Group
 
@@ -159,8 +165,8 @@ def without_options(message: str) -> str:
     return re.sub(r"; [^;]* --[a-z][^;]*$", "", message)
 
 
-def ways(entry: Sequence[str]) -> str:
-    return capitalised(", ".join(entry).replace("+", " and ").replace("pin", "PIN"))
+def ways(entry: Iterable[Way]) -> str:
+    return capitalised(ways_in_words(entry))
 
 
 def counted(number: int, one: str, many: str = "") -> str:

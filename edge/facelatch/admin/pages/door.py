@@ -10,6 +10,7 @@ from facelatch.admin.accounts import Role
 from facelatch.admin.log_lines import log_line
 from facelatch.admin.rendering import render
 from facelatch.admin.routes.log import KINDS
+from facelatch.admin.routes.people import unknown_cards
 from facelatch.admin.state import CurrentCaller, Shared
 from facelatch.api import Facelatch, LogFilter
 from facelatch.core.events import Pause
@@ -34,11 +35,13 @@ def door_page(request: Request, shared: Shared, caller: CurrentCaller) -> HTMLRe
         with suppress(StoreError):  # A damaged database must not hide the way to lock.
             lockdown = in_lockdown(home)
         state = wording.stopped_door_state(stopped_lock_state(home), lockdown)
-    entries, pauses = [], []
-    if caller.admin.role is Role.ADMIN:
-        pauses = [_pause_words(pause, shared.api) for pause in status.pauses] if status else []
+    is_admin = caller.admin.role is Role.ADMIN
+    pauses = [_pause_words(p, shared.api, is_admin) for p in status.pauses] if status else []
+    entries, unknown = [], []
+    if is_admin:
         with suppress(StoreError):  # The door raises its own alarm, and can still be unlocked.
             entries = shared.api.log(RECENT, limit=6)
+            unknown = unknown_cards(status, shared.api)
     return render(
         request,
         "door",
@@ -47,6 +50,7 @@ def door_page(request: Request, shared: Shared, caller: CurrentCaller) -> HTMLRe
         state=state,
         warnings=wording.door_warnings(status),
         pauses=pauses,
+        unknown_cards=unknown,
         health=wording.door_health(status),
         can_hold=shared.settings().lock.continuous_duty,
         ring=shared.rings.latest,
@@ -60,10 +64,9 @@ def banner(request: Request) -> HTMLResponse:
     return render(request, "banner")
 
 
-def _pause_words(pause: Pause, api: Facelatch) -> str:
-    whose = "everyone"
-    if pause.person_id is not None:
-        whose = "one person"
+def _pause_words(pause: Pause, api: Facelatch, named: bool) -> str:
+    whose = "everyone" if pause.person_id is None else "one person"
+    if named and pause.person_id is not None:
         with suppress(FacelatchError):
             whose = api.person(pause.person_id).name
     what = wording.capitalised(pause.what)

@@ -8,14 +8,18 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 from starlette.responses import HTMLResponse
 
+from facelatch.admin.keepers import last_pass_day
 from facelatch.admin.log_lines import log_line
 from facelatch.admin.rendering import render
 from facelatch.admin.routes.forms import Id
-from facelatch.admin.routes.people import PeopleQuery, has_reader
+from facelatch.admin.routes.people import PeopleQuery, has_reader, unknown_cards
 from facelatch.admin.state import Api, Shared
 from facelatch.api import Facelatch, LogFilter, Person
+from facelatch.core.events import Status
+from facelatch.core.rights import Way
 from facelatch.door.feed import status_of
 from facelatch.people.standing import Standing
+from facelatch.settings import Settings
 from facelatch.site.office import Site
 from facelatch.store import StoreError
 
@@ -50,11 +54,18 @@ def new_person_page(request: Request, api: Api) -> HTMLResponse:
 
 
 @router.get("/passes")
-def passes_page(request: Request, api: Api) -> HTMLResponse:
+def passes_page(request: Request, shared: Shared, api: Api) -> HTMLResponse:
     guests = [person for person in api.people() if person.guest]
     guests.sort(key=lambda guest: guest.valid_until or math.inf, reverse=True)
     shown = _with_standings(guests[:PEOPLE_A_PAGE], api)
-    return render(request, "passes", guests=shown, **_common(api))
+    return render(
+        request,
+        "passes",
+        guests=shown,
+        takes_pin="pin" in _door_ways(status_of(shared.home), shared.settings()),
+        last_day=last_pass_day(shared.zone()),
+        **_common(api),
+    )
 
 
 @router.get("/people/hours")
@@ -72,16 +83,15 @@ def person_page(request: Request, shared: Shared, api: Api, person_id: Id) -> HT
     learnt = []
     with suppress(StoreError):  # Someone whose face cannot be read must still be erasable.
         learnt = api.learnt_looks(person.id)
-    unknown = status.unknown_cards if status else []
     return render(
         request,
         "person",
         person=person,
         standing=api.standing(person),
         learnt=learnt,
-        unknown_cards=[seen for seen in unknown[:3] if not api.people(seen.card)],
-        has_reader=has_reader(settings),
-        door_ways=status.entry if status else settings.ways(),
+        unknown_cards=unknown_cards(status, api),
+        has_reader=has_reader(settings, status),
+        door_ways=_door_ways(status, settings),
         lines=[log_line(entry._replace(person=None), zone) for entry in entries],
         **_common(api),
     )
@@ -91,6 +101,10 @@ def person_page(request: Request, shared: Shared, api: Api, person_id: Id) -> HT
 def face_page(request: Request, api: Api, person_id: Id, trying: bool = False) -> HTMLResponse:
     person = api.person(person_id)
     return render(request, "face", person=person, standing=api.standing(person), trying=trying)
+
+
+def _door_ways(status: Status | None, settings: Settings) -> tuple[Way, ...]:
+    return status.entry if status else settings.ways()
 
 
 def _with_standings(people: list[Person], api: Facelatch) -> list[tuple[Person, Standing]]:

@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from facelatch.admin.permissions import sees_people
+from facelatch.admin.accounts import Role
+from facelatch.admin.permissions import sees_unknown_cards
 from facelatch.admin.routes.forms import Body
 from facelatch.admin.routes.log import Happening
 from facelatch.admin.state import Actor, CurrentCaller, Shared
@@ -46,8 +47,7 @@ class Hold(Body):
 def get_door(shared: Shared, caller: CurrentCaller) -> Status:
     """The lock, the door sensor, alarms, pauses and the camera. 503 if the door is stopped."""
     status = DoorClient(shared.home).status()
-    # An unknown card's number may be somebody's mistyped PIN.
-    return status if sees_people(caller) else replace(status, unknown_cards=[])
+    return status if sees_unknown_cards(caller) else replace(status, unknown_cards=[])
 
 
 @router.post("/door/unlock")
@@ -100,7 +100,7 @@ async def wait_for_events(
     events, latest = await shared.events.after(
         shared.events.latest if after is None else after, wait
     )
-    if not sees_people(caller):  # A door keeper's page needs to know only that something happened.
+    if caller.admin.role is Role.KEEPER:  # Their page needs to know only that something happened.
         events = []
     told = [Happening(**asdict(event), explanation=event.reason.text) for event in events]
     return Events(events=told, next=latest)

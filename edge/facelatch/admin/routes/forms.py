@@ -10,6 +10,7 @@ from fastapi import Depends, Header, HTTPException, Path, Request
 from pydantic import BaseModel, ConfigDict, Field, StrictFloat
 from starlette.responses import Response, StreamingResponse
 
+from facelatch.admin.permissions import PICTURE
 from facelatch.store.database import Stale
 from facelatch.store.moments import parse_moment
 
@@ -40,6 +41,8 @@ class JpegResponse(Response):
 
 async def refuse_unknown_input(request: Request) -> None:
     """Does what `Body` does for query strings, and for routes that take no body at all."""
+    if request.scope["path"] == PICTURE:  # Dashboards add parameters to get past caches.
+        return
     route = request.scope["route"].name
     (operation,) = (
         operation

@@ -1,11 +1,13 @@
 """Passes: PINs for guests and couriers."""
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from facelatch.admin import keepers
 from facelatch.admin.accounts import Role
 from facelatch.admin.routes.forms import Body, Moment, Text, parse_limit
-from facelatch.admin.state import Api, CurrentCaller
+from facelatch.admin.state import Api, CurrentCaller, Shared
+from facelatch.store.names import clean_name
 
 router = APIRouter(tags=["people"])
 
@@ -25,15 +27,16 @@ class Pass(BaseModel):
 
 
 @router.post("/passes", status_code=201)
-def issue_pass(new: NewPass, api: Api, caller: CurrentCaller) -> Pass:
+def issue_pass(new: NewPass, api: Api, shared: Shared, caller: CurrentCaller) -> Pass:
     """Replaces any pass that a guest of that name has. A member's name is refused."""
-    if new.pin_alone and caller.admin.role is not Role.ADMIN:
-        raise HTTPException(403, "Only an admin can let a pass open the door alone")
-    zone = api.zone()
+    name, zone = clean_name(new.name), api.zone()
+    until = parse_limit(new.until, zone, end=True)
+    if caller.admin.role is Role.KEEPER:
+        keepers.check_pass(api, shared.accounts.admins(), name, until, new.pin_alone)
     guest, pin = api.issue_pass(
-        new.name,
+        name,
         valid_from=parse_limit(new.start, zone, end=False),
-        valid_until=parse_limit(new.until, zone, end=True),
+        valid_until=until,
         uses_left=new.uses,
         pin_alone=new.pin_alone,
     )

@@ -19,8 +19,10 @@ from facelatch.admin.routes.forms import (
 )
 from facelatch.admin.state import Api, check_still_waiting
 from facelatch.api import Access, Facelatch, NotFound, Person
+from facelatch.core.events import Status, UnknownCard
 from facelatch.core.rights import Way
 from facelatch.door.client import DoorClient
+from facelatch.door.feed import status_of
 from facelatch.errors import FacelatchError
 from facelatch.people.personal_data import picture_of
 from facelatch.people.standing import Standing, State
@@ -262,12 +264,20 @@ def remove_card(person_id: Id, card: Text, api: Api) -> None:
     api.remove_card(person_id, card)
 
 
-def has_reader(settings: Settings) -> bool:
-    return settings.io.wiegand_d0 is not None or bool(settings.reader.osdp_port)
+def has_reader(settings: Settings, status: Status | None) -> bool:
+    """At a simulated lock, `facelatch present` is the reader."""
+    fitted = settings.io.wiegand_d0 is not None or bool(settings.reader.osdp_port)
+    return fitted or bool(status and status.simulated)
+
+
+def unknown_cards(status: Status | None, api: Facelatch) -> list[UnknownCard]:
+    """Of the last few cards that the door did not know, those that are still nobody's."""
+    latest = status.unknown_cards[:3] if status else []
+    return [seen for seen in latest if not api.people(seen.card)]
 
 
 def _presented_card(api: Facelatch, request: Request) -> str:
-    if not has_reader(load_settings(api.home)):
+    if not has_reader(load_settings(api.home), status_of(api.home)):
         raise FacelatchError("This door has no card reader set up")
     # In short turns, so that the reader opens the door again as soon as the admin has left.
     for _ in range(round(CARD_SECONDS / CARD_TURN_SECONDS)):

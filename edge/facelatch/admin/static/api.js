@@ -75,6 +75,16 @@ export function showProblem(error, after) {
   problem.notice.scrollIntoView({ block: "nearest" });
 }
 
+const DOUBLE_TAP_MS = 500;
+let settling;
+
+// Buttons take no taps for a moment after a tap or a change, since another may by then be under the finger.
+export function settle(millisecondsAgo = 0) {
+  document.body.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => document.body.classList.remove("settling"), DOUBLE_TAP_MS - millisecondsAgo);
+}
+
 const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
 let [asked, shown] = [0, 0];
 
@@ -90,6 +100,7 @@ function update(part, fresh) {
   if (problem?.card.contains(part)) clearProblem();
   const focused = part.contains(document.activeElement) && document.activeElement;
   part.replaceChildren(...fresh.childNodes);
+  if (part.querySelector("button")) settle();
   if (focused) (document.getElementById(focused.id) ?? part.querySelector("button, a"))?.focus();
 }
 

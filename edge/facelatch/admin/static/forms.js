@@ -5,17 +5,7 @@
 //   data-changes  send only the fields that were changed
 //   data-version  the version that the form shows; the server refuses it once that is out of date
 // A page's own script may listen on the form for "answered".
-import { clearProblem, followBanner, refresh, send, showProblem, toast } from "./api.js";
-
-const DOUBLE_TAP_MS = 500;
-let settling;
-
-// Buttons take no taps for a moment after one, since another button may by then be under the finger.
-function settle(milliseconds) {
-  document.body.classList.add("settling");
-  clearTimeout(settling);
-  settling = setTimeout(() => document.body.classList.remove("settling"), milliseconds);
-}
+import { clearProblem, followBanner, refresh, send, settle, showProblem, toast } from "./api.js";
 
 function values(form) {
   const body = {};
@@ -80,7 +70,7 @@ async function submit(form) {
   for (const secret of form.querySelectorAll("[type=password]")) secret.value = "";
   if ("reset" in form.dataset) form.reset();
   await refresh();
-  if ("changes" in form.dataset) form.reset(); // To what was saved.
+  if ("live" in form.dataset) form.reset(); // To what was saved.
   if (done) toast(done);
 }
 
@@ -109,8 +99,8 @@ document.addEventListener("input", ({ target }) => {
   if (target.form) target.form.dataset.edited = "";
   clearProblem();
 });
-document.addEventListener("click", ({ target }) => target.closest("button") && settle(DOUBLE_TAP_MS), true);
-settle(DOUBLE_TAP_MS - performance.now()); // The tap before may have been on the page before.
+document.addEventListener("click", ({ target }) => target.closest("button") && settle(), true);
+settle(performance.now()); // The tap before may have been on the page before.
 
 if (document.querySelector("#banner")) followBanner();
 

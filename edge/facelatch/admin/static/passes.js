@@ -1,3 +1,4 @@
-import { revealAnswer } from "./api.js";
+import { keepLive, revealAnswer } from "./api.js";
 
 revealAnswer("new-pin", "pin");
+keepLive();

@@ -5,6 +5,13 @@ for (const again of document.querySelectorAll("[data-repeats]")) {
   again.form.addEventListener("input", () => again.setCustomValidity(again.value === first.value ? "" : "The two differ."));
 }
 
+// A simulated lock has "Face" ticked by default, and saving other ways in would save that too.
+document.forms["rules-form"]?.addEventListener("submit", ({ target: form }) => {
+  const ways = [...form.querySelectorAll("[type=checkbox][name='entry[]']")];
+  const savesFace = ways.some((way) => way.checked !== way.defaultChecked) && form.querySelector("[value=face]").checked;
+  form.dataset.confirm = savesFace ? `Let a face alone open the door, with a real lock too? ${form.querySelector("[value=face] + span small").textContent}` : "";
+});
+
 function setUpTokens(form) {
   revealAnswer("new-token", "token");
   form.addEventListener("answered", ({ detail }) => {

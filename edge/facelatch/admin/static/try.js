@@ -22,6 +22,7 @@ showCamera(() => {});
 keepLive(({ event, reason, person, explanation }) => {
   if (event === "unlocked") show("good", "unlocked", "Unlocked", person ? `Welcome, ${person}` : "");
   else if (event === "would_unlock") show("good", "unlocked", "Would unlock", "A dry run or a test is holding the lock shut");
+  else if (reason === "second_factor_needed" && person) show("good", "face", `Accepted as ${person}`, explanation);
   else if (event === "denied") show("bad", "cross", "Refused", explanation);
   else if (event === "prompt" && reason !== "prompt_ended") show("plain", ARROWS[reason] ?? "face", explanation);
   else if (event === "prompt" && !ending) wait();

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 import cv2
 import numpy as np
@@ -41,6 +42,7 @@ def test_holding_unlocked_pauses_unknown_cards_and_a_dead_door(page, expect, api
         expect(page.locator("#unknown-cards")).to_be_empty()
 
         page.goto("/")
+        expect(page.locator("#unknown-cards")).to_be_empty()
         unfold(page, "Hold unlocked")
         confirm(page, "Hold")
         expect(page.locator("#state h2")).to_have_text("Held unlocked")
@@ -67,7 +69,9 @@ def test_a_door_keeper_issues_a_courier_code(visitor, expect, api, home, door):
     expect(page.locator("main button")).to_have_text(["Unlock"])
     follow(page, "Passes")
     page.get_by_label("Guest's name").fill("Courier")
-    page.get_by_label("Until", exact=True).fill("2090-03-01")
+    page.get_by_label("Until", exact=True).fill(
+        str(datetime.now().astimezone().date() + timedelta(1))
+    )
     page.get_by_label("Entries").fill("1")
     press(page, "Issue the pass")
     expect(page.locator("#guests")).to_contain_text("1 entry left")
@@ -85,6 +89,8 @@ def test_people_are_filtered_and_put_in_a_group(page, expect, api):
     follow(page, "Select for a group")
     page.get_by_label("All on this page").check()
     page.get_by_label("Ada").uncheck()
+    expect(page.locator("form.card [name=group]:invalid")).to_be_visible()  # None is presumed.
+    page.locator("form.card [name=group]").select_option("Staff")
     with page.expect_event("load"):
         press(page, "Change the group")
     page.goto("/people/hours")
@@ -112,6 +118,10 @@ def test_a_following_door_names_its_office_and_can_bar(page, expect, api):
     press(page, "Bar from this door")
     expect(page.get_by_role("button", name="Lift the bar")).to_be_visible()
     assert api.person("Ada").suspended_by == ("door",)
+    for path in ("/people/new", "/passes"):
+        page.goto(path)
+        expect(page.get_by_text("from the office at office.local")).to_be_visible()
+        expect(page.locator("main").get_by_role("button")).to_have_count(0)
 
 
 def test_the_trial_page_is_opened_by_a_link_and_shows_prompts_and_decisions(

@@ -179,7 +179,7 @@ def test_the_forms_of_the_settings_page(page, expect, home, broker):
     page.get_by_label("Dry run").check()
     fill({"Seconds unlocked": "2.5"})
     press(page, "Save the rules")
-    expect(page.locator("#rules-summary")).to_have_text("Dry run · Face, card, PIN")
+    expect(page.locator("#rules-summary")).to_have_text("Dry run · Face or card or PIN")
 
     unfold(page, "Home Assistant")
     fill({"MQTT broker": "127.0.0.1", "Username": brokers.USERNAME})
@@ -194,6 +194,8 @@ def test_the_forms_of_the_settings_page(page, expect, home, broker):
 
     unfold(page, "Admins")
     fill({"New admin": "Kim", "Their password": "a phrase of her own", "Your own": PASSWORD})
+    expect(page.locator("[name=role]:invalid")).to_be_visible()  # No role is presumed.
+    page.get_by_label("What they may do").select_option("admin")
     press(page, "Add the admin")
     expect(page.locator("#admins-summary")).to_have_text("Kim, Sam")
 

@@ -65,6 +65,52 @@ def test_unticking_the_only_group_takes_access_away(page, expect, api):
     expect(page.locator("#hours-summary")).to_have_text("Every door, any time")
 
 
+def test_a_label_that_is_given_a_door_gains_no_hours(page, expect, api):
+    api.set_group("Newsletter")
+    api.set_group("Wood", doors=["Workshop"])
+    api.add_person("Ada", cards=["1:2"], groups=["Newsletter"], any_time=False)
+    page.goto("/people/hours")
+    unfold(page, "Newsletter")
+    form = page.locator("#group-form-1")
+    form.get_by_label("Every door").uncheck()
+    form.get_by_label("Workshop").check()
+    press(form, "Save the group")
+    expect(page.locator("#toast")).to_have_text("Saved")
+    assert api.person("Ada").doors == ()
+    form.get_by_role("checkbox", name="Any time").check()
+    press(form, "Save the group")
+    expect(page.locator("#group-1-summary")).to_contain_text("Workshop, any time")
+
+
+def test_a_face_alone_is_not_saved_unasked_with_other_ways_in(page, expect, home):
+    page.goto("/settings")
+    unfold(page, "Door rules")
+    page.get_by_label("Seconds unlocked").fill("6")
+    press(page, "Save the rules")
+    expect(page.locator("#toast")).to_have_text("Saved")
+    page.get_by_label("PIN", exact=True).uncheck()
+    press(page, "Save the rules")
+    expect(page.get_by_role("dialog")).to_contain_text("with a real lock too? With one camera")
+    press(page.get_by_role("dialog"), "Cancel")
+    assert "entry" not in load_settings(home).door.model_fields_set
+    confirm(page, "Save the rules")
+    expect(page.locator("#rules-summary")).to_have_text("Face or card")
+
+
+def test_a_card_that_has_just_appeared_takes_no_tap(page, api, door):
+    api.add_person("Ada")
+    page.goto("/people/1")
+    page.wait_for_selector("body:not(.settling)")
+    page.evaluate(WATCH_NEW_BUTTON)
+    door.card(9, 99)
+    assert page.wait_for_function("() => window.taps").json_value() == "none"
+
+
+WATCH_NEW_BUTTON = """() => new MutationObserver(() => {
+    window.taps = getComputedStyle(document.querySelector("#unknown-cards button")).pointerEvents;
+}).observe(document.querySelector("#unknown-cards"), {childList: true})"""
+
+
 def test_an_error_goes_once_it_no_longer_holds(page, expect, door):
     page.goto("/")
     press(page.locator("main"), "Unlock")
