@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import NameOID
 
 from facelatch.errors import FacelatchError
@@ -26,6 +26,11 @@ def server_certificate(keys: OfficeKeys) -> bytes:
         .sign(keys.tls_key, None)
         .public_bytes(Encoding.DER)
     )
+
+
+def server_key(keys: OfficeKeys) -> bytes:
+    """As PEM."""
+    return keys.tls_key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
 
 def read_authority(path: str) -> bytes:

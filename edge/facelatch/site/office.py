@@ -141,6 +141,7 @@ class Site:
             self._state.records.set("certificate", to_text(server_certificate(self._state.keys())))
             self._store.office.set(Office(name))
             self._store.log.record("site_created", self._api.actor, detail=name)
+            server.write_server_key(self._home, self._state)
         self._update_accounts()
 
     def invite(self, door: str) -> Invitation:

@@ -30,6 +30,7 @@ from facelatch.site.server import (
     office_user,
     servers_of,
     write_accounts,
+    write_server_key,
 )
 from facelatch.site.state import OFFICE_ID, SERVER_ID, SiteState
 from facelatch.store import Store
@@ -70,7 +71,7 @@ class OfficeLink:
         self._server = None
         if self._servers.run_by_office:
             listen = listen_address(self._state, settings.site)
-            self._server = ServerProcess(store.home, self._keys, self._servers.certificates, listen)
+            self._server = ServerProcess(store.home, listen)
         self._publisher = Publisher(store)
         self._log = LogReceiver(store)
         self._admission = Admission(store, settings.site)
@@ -133,6 +134,7 @@ class OfficeLink:
             await self._server.stop()
             self._failures = 0
         if self._server and not self._server.running:
+            write_server_key(self._store.home, self._state)
             await self._server.start()
 
     def _update_accounts(self) -> None:

@@ -66,6 +66,16 @@ def _authority(settings: SiteSettings) -> bytes:
     return read_authority(settings.ca_certificate)
 
 
+def write_server_key(home: Home, state: SiteState) -> None:
+    """Give the office's own server its certificate and key, unless it has them."""
+    path = home.site / "server.pem"
+    certificate = ssl.DER_cert_to_PEM_cert(to_bytes(state.records.get("certificate"))).encode()
+    if not (path.exists() and path.read_bytes().startswith(certificate)):
+        from facelatch.site.certificates import server_key
+
+        home.write(path, certificate + server_key(state.keys()))
+
+
 def accounts_file(home: Home) -> Path:
     return home.site / "accounts.conf"
 
@@ -120,10 +130,8 @@ def find_program() -> str:
 class ServerProcess:
     """The office's own `nats-server`. It ends with the link, even if the link is killed."""
 
-    def __init__(self, home: Home, keys: OfficeKeys, certificate: bytes, listen: str) -> None:
-        self._certificate = ssl.DER_cert_to_PEM_cert(certificate)
+    def __init__(self, home: Home, listen: str) -> None:
         self._home = home
-        self._keys = keys
         self._listen = listen
         self._program = find_program()
         self._process: asyncio.subprocess.Process | None = None
@@ -168,15 +176,7 @@ class ServerProcess:
                 await self._process.wait()
 
     def _write_configuration(self) -> Path:
-        from cryptography.hazmat.primitives.serialization import (
-            Encoding,
-            NoEncryption,
-            PrivateFormat,
-        )
-
         folder = self._home.site
-        key = self._keys.tls_key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-        _write_if_changed(self._home, folder / "server.pem", self._certificate + key.decode())
         lines = [
             "# Written by facelatch at each start.",
             f'listen: "{self._listen}"',

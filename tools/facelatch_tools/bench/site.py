@@ -25,7 +25,7 @@ from facelatch.site.link import serve
 from facelatch.site.office import Site
 from facelatch.store.faces import Look
 from facelatch.store.person import Consent
-from facelatch_tools.bench.figures import Row, at_most, targets_table
+from facelatch_tools.bench.figures import Row, amount, at_most, targets_table
 
 _PEOPLE = 200
 _SUSPENSIONS = 25
@@ -110,12 +110,19 @@ def running_doors(folder: Path, count: int = 20) -> list[Row]:
 def many_links(folder: Path, count: int = 200) -> list[Row]:
     with _site(folder, _PEOPLE) as site:
         homes = site.join(count)
+        processes = [site.link]
         for start in range(0, count, _LINKS_TO_A_PROCESS):
             shared = homes[start : start + _LINKS_TO_A_PROCESS]
-            site.start("facelatch_tools.bench.site", *(str(home.path) for home in shared))
+            paths = (str(home.path) for home in shared)
+            processes.append(site.start("facelatch_tools.bench.site", *paths))
         site.settle()
+        processes += site.link.children()
+        before = sum(map(_cpu_seconds, processes))
+        seconds = _suspension_seconds(site, homes)
+        spent = (sum(map(_cpu_seconds, processes)) - before) / _SUSPENSIONS
         measure = f"The same for {count} links, {_LINKS_TO_A_PROCESS} to a process"
-        return [at_most(measure, _suspension_seconds(site, homes), "s", 1)]
+        cost = Row("CPU time that they, the office and the server spend on it", amount(spent, "s"))
+        return [at_most(measure, seconds, "s", 1), cost]
 
 
 def new_door_with_cards(folder: Path, people: int = 10_000) -> list[Row]:
@@ -184,7 +191,7 @@ def _suspension_seconds(site: BenchSite, homes: Sequence[Home]) -> float:
 def _idle_rows(door: psutil.Process, office: psutil.Process) -> list[Row]:
     def spent(link: psutil.Process) -> np.ndarray:
         # Other counters of writing include the network.
-        return np.array([sum(link.cpu_times()[:2]), link.io_counters().write_bytes])
+        return np.array([_cpu_seconds(link), link.io_counters().write_bytes])
 
     time.sleep(5)
     before = spent(door), spent(office)
@@ -200,6 +207,10 @@ def _idle_rows(door: psutil.Process, office: psutil.Process) -> list[Row]:
             at_most(f"{name}'s idle link: written in a minute", written, "bytes", 0),
         ]
     return rows
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    return float(sum(process.cpu_times()[:2]))
 
 
 def _wait_until(condition: Callable[[], bool], pause: float) -> None:
