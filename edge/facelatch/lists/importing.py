@@ -106,9 +106,9 @@ class Import:
                     job.person = matcher.match(candidate)
                 raise FacelatchError(candidate.problem)
             job.person = person = matcher.match(candidate)
-            if person is None:
+            if person is None or person.guest:  # A guest may have an erased person's name.
                 self._merger.check_new(candidate, matcher.absent_namesakes(candidate))
-            elif not self._add:
+            if person and not self._add:
                 raise Refusal(Reason.NAME_TAKEN, f"{person.name} is already enrolled; use --add")
             row = Row.of(candidate, person)
             photos = self._photos(row)

@@ -134,7 +134,7 @@ class Sync:
             with self._noting_problems(candidate):
                 row.person = matcher.match(candidate)
                 try:
-                    if row.person is None:
+                    if row.person is None or row.person.guest:
                         merger.check_new(candidate, matcher.absent_namesakes(candidate))
                     rows.append(row)
                 except Refusal as refusal:

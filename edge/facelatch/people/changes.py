@@ -1,7 +1,6 @@
 """What every change by an admin shares: one transaction, one log entry, and who may make it."""
 
 import copy
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from enum import Enum
@@ -83,12 +82,6 @@ class Changes:
             self._log(event, person.id)
 
     def _log(self, event: str, person: int | None = None, detail: str | None = None) -> None:
-        """Call it inside a transaction. On a full disk, the journal keeps the entry meanwhile."""
-        store = self.store
-        with store.database.repeatable():
-            store.log.record(event, self.actor, person, detail)
-            store.journal.stamp()
-            if person and self.revokes:
-                store.people.link_name(person)
-        uid = person and store.rows.uid(person)
-        store.database.transaction.log.append((time.time(), event, self.actor, uid, detail))
+        self.store.record(event, self.actor, person, detail)
+        if person and self.revokes:
+            self.store.people.link_name(person)

@@ -76,7 +76,8 @@ class Management(GroupsAndSchedules, Reports):
                 fresh = Access(valid_from=None, uses_left=None, pin_alone=False)
                 self.set_access(guest.id, **(fresh | access))
             else:
-                guest = self.add_person(name, **access)
+                # A pass is no decision to have an erased namesake back.
+                guest = self.for_list().add_person(name, **access)
             for card in set(guest.cards):  # One that was lent with the last pass.
                 self.for_list().remove_card(guest.id, card)
             for card in cards:

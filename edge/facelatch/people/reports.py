@@ -30,7 +30,7 @@ class Reports:
     def standings(self, people: Iterable[Person]) -> list[Standing]:
         """The standing of each, for which the door is asked only once."""
         door = read_conditions(self.store)
-        return [standing(person, door) for person in people]
+        return [standing(person, door) for person in self.store.people.without_unreadable(people)]
 
     def people_in_state(self, state: State, people: Iterable[Person]) -> list[Person]:
         """Those of `people` who are in this state. See `STATES`."""

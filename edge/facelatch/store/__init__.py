@@ -4,6 +4,7 @@ A `Store` may be shared between threads, and any number of processes may open on
 writes nothing and waits for nobody. Changes made here are not logged: `facelatch.api` does that.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
@@ -26,6 +27,7 @@ from facelatch.store.replay import LOSS, replay
 from facelatch.store.revocations import Revocations
 from facelatch.store.roster import Roster
 from facelatch.store.rows import PeopleRows
+from facelatch.store.upgrade import finish_upgrade
 
 __all__ = ["Revision", "Store", "StoreError"]
 
@@ -72,6 +74,8 @@ class Store:
         database.safeguard = journal
         self._opened = (database.inode(), self._own.get("id"))
         self.keys.finish_destroying()
+        with suppress(StoreError):  # A full disk must not keep the door from starting.
+            finish_upgrade(self)
 
     def transaction(self) -> AbstractContextManager[object]:
         """All that this thread changes inside the block is saved together, or not at all."""
@@ -87,6 +91,16 @@ class Store:
     def snapshot(self) -> AbstractContextManager[object]:
         """All that this thread reads inside the block is from one moment."""
         return self.database.reading()
+
+    def record(
+        self, event: str, actor: str, person: int | None = None, detail: str | None = None
+    ) -> None:
+        """Log an admin's action. On a full disk, the journal keeps the entry meanwhile."""
+        with self.database.repeatable():
+            self.log.record(event, actor, person, detail)
+            self.journal.stamp()
+            uid = person and self.rows.uid(person)
+            self.database.transaction.log.append((time.time(), event, actor, uid, detail))
 
     def revision(self) -> Revision:
         """Cheap enough to poll many times a second."""

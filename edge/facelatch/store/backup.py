@@ -32,7 +32,7 @@ def backup(store: Store, passphrase: str, actor: str) -> Iterator[bytes]:
 
 def _frames(store: Store, actor: str) -> Iterator[list[bytes]]:
     # Before any of it leaves, so that no copy is taken without a trace.
-    store.log.record("backup_made", actor)
+    store.record("backup_made", actor)
     # Nothing is held open between frames: a slow download must not hold up a removal.
     with store.snapshot():
         installed = store.faces.installed()

@@ -73,7 +73,7 @@ class Grants:
         if new.schedule:
             return new._replace(granted=self._with_own_schedule(old, new, joined))
         by_groups = new._replace(granted="groups")
-        if old.schedule and not self._is_within(by_groups, old):
+        if old.schedule and not self.is_within(by_groups, old):
             # Their groups would give them more than the schedule that was taken away.
             return new._replace(granted="groups" if joined else "nothing")
         if joined or old.schedule or (any_time is False and old.granted == "any_time"):
@@ -109,7 +109,7 @@ class Grants:
         groups = (self.groups.get(uid) for uid in uids)
         return [group for group in groups if group and gives_access(group)]
 
-    def _is_within(self, grant: Grant, other: Grant) -> bool:
+    def is_within(self, grant: Grant, other: Grant) -> bool:
         named = {door for group in self.groups.values() for door in group["doors"] or ()}
         return all(
             _covers(self.hours(other, door), self.hours(grant, door)) for door in (None, *named)

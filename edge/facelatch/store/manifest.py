@@ -4,12 +4,14 @@ import time
 from typing import Any, TypedDict
 
 from facelatch.store import Store
+from facelatch.store.backup_file import FORMAT_VERSION
 from facelatch.store.groups import Record
 from facelatch.store.names import folded
 from facelatch.store.records import Records
 
 
 class Manifest(TypedDict):
+    format: int
     made: float
     #: Tells the log of the home that it came from from any other's.
     origin: str | None
@@ -39,6 +41,7 @@ def write_manifest(store: Store) -> Manifest:
     installed, roster = store.faces.installed(), store.roster.export()
     faces = "SELECT uid, enrolled FROM faces JOIN identities ON id = person"
     return Manifest(
+        format=FORMAT_VERSION,
         made=time.time(),
         origin=store.log.chain.origin(),
         log_fault=store.log.chain.fault(),
@@ -67,6 +70,7 @@ def from_format_1(old: dict[str, Any]) -> Manifest:
     """Everyone keeps exactly the access that they had, as in the database's migration."""
     timed = {name for name, schedule in old["groups"].items() if schedule}
     return Manifest(
+        format=1,
         made=old["made"],
         origin=old["origin"],
         log_fault=old["log_fault"],
@@ -102,7 +106,7 @@ def _person(old: dict[str, Any], timed_groups: set[str]) -> Record:
         "entry": access["entry"] and ",".join(access["entry"]),
         "granted": "schedule" if access["schedule"] else granted,
         "schedule": _uid(access["schedule"]),
-        "groups": [folded(name) for name in access["groups"]],
+        "groups": sorted(folded(name) for name in access["groups"]),
         "pin": [None, *old["pin"]] if old["pin"] else None,  # Its salt had no name.
     }
 

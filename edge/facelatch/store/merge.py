@@ -8,10 +8,12 @@ from facelatch.store.grants import after_group_change
 from facelatch.store.groups import Groups, Record, Schedules
 from facelatch.store.journal import HOME, UNSAVED_LOG
 from facelatch.store.journal_file import Change
+from facelatch.store.later_backup import apply_later_backup
 from facelatch.store.manifest import Manifest
 from facelatch.store.merge_credentials import CredentialMerge
 from facelatch.store.names import LONGEST_NAME
 from facelatch.store.rows import RIGHTS
+from facelatch.store.upgrade import AT_UPGRADE, as_at_upgrade
 
 #: The journal's field for the uid that stands here for a backup's person, group or schedule.
 SAME_AS = "same_as"
@@ -38,6 +40,7 @@ class Merge:
 
     def run(self, bring_back: Set[str], with_looks: Set[str]) -> None:
         store = self._store
+        self.notes += apply_later_backup(store, self._manifest)
         self._sort_people()
         # In order, so that everyone keeps their number on a new Pi.
         for uid in sorted(self._manifest["ids"], key=self._manifest["ids"].__getitem__):
@@ -138,7 +141,10 @@ class Merge:
         store, uid = self._store, self._uid_here(old_uid)
         if store.rows.present(uid):
             return
-        record = self._with_later_changes(uid, self._manifest["people"][old_uid], groups)
+        saved = self._saved(old_uid)
+        if saved != self._manifest["people"][old_uid]:
+            self.notes.append(f"{saved['name']} was changed after the backup, and stays so")
+        record = self._with_later_changes(uid, saved, groups)
         name = record["name"]
         if store.people.rival(name, record["member_id"]):
             if old_uid in self.removed:
@@ -150,6 +156,11 @@ class Merge:
         self.added[old_uid] = store.roster.insert(uid, credentials.usable(uid, record))
         if old_uid in self.removed:
             store.people.lift_erasure(name, record["member_id"])
+
+    def _saved(self, uid: str) -> Record:
+        saved = self._manifest["people"][uid]
+        summary = self._manifest["format"] == 1 and self._journal.value(uid, AT_UPGRADE)
+        return as_at_upgrade(saved, summary) if summary else saved
 
     def _with_later_changes(self, uid: str, saved: Record, known_groups: _Groups) -> Record:
         record = dict(saved)
@@ -164,7 +175,8 @@ class Merge:
             # A group may have gained its hours while they were missing from the database.
             for old_uid in saved["groups"]:
                 if (group := self._uid_here(old_uid, "group:")) in groups & known_groups.keys():
-                    old, new = self._manifest["groups"][old_uid], known_groups[group]
+                    new = known_groups[group]
+                    old = self._manifest["groups"].get(old_uid, new)
                     record["granted"] = after_group_change(record["granted"], old, new)
         if record["suspended"] and not saved["suspended"]:
             self.notes.append(f"{record['name']} was suspended after the backup, and stays so")
@@ -185,7 +197,8 @@ class Merge:
             if not person or not (old_uid in self.added or person in unreadable):
                 continue
             name = store.rows.read(person)["name"]
-            if enrolled < (self._journal.value(uid, "face") or 0):
+            erased = self._journal.value(uid, "face") or 0
+            if enrolled < erased or not self._saved(old_uid)["consent"]:
                 self.notes.append(f"The face of {name} was erased after the backup, and stays so")
             elif old_uid not in with_looks:
                 self.notes.append(f"The backup lacks the face of {name}; enrol it again")

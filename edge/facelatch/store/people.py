@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from facelatch.errors import FacelatchError, Refusal
@@ -96,6 +97,22 @@ class People:
             names = self._database.rows("SELECT name FROM people")
             raise not_found("person", who, (row[0] for row in names))
         raise NotFound("That person is not enrolled")
+
+    def without_unreadable(self, people: Iterable[Person]) -> list[Person]:
+        """Each as the door finds them: without a PIN or face whose key is missing or damaged."""
+        with self._database.reading():
+            lost_salts = self._store.credentials.lost_salts()
+            salts = dict(self._database.rows("SELECT person, salt FROM pins") if lost_salts else ())
+            face_keys = dict(self._database.rows("SELECT person, key FROM faces"))
+        found = []
+        for person in people:
+            lost: dict[str, Any] = {}
+            if salts.get(person.id) in lost_salts:
+                lost["has_pin"] = False
+            if person.id in face_keys and not self._store.keys.find(face_keys[person.id]):
+                lost["looks"] = 0
+            found.append(replace(person, **lost) if lost else person)
+        return found
 
     def versions(self) -> dict[str, int]:
         """Everyone's version, by uid."""

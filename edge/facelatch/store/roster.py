@@ -102,7 +102,8 @@ class Roster:
                 if (kind == "group" or field in columns) and value != change.value:
                     store.journal.write(uid, field, value)
             for group in record["groups"]:
-                store.journal.write(uid, f"group:{group}", True)
+                if f"group:{group}" not in known:
+                    store.journal.write(uid, f"group:{group}", True)
             columns["barred"] = "barred" in known and known["barred"].value
         store.rows.apply(person, columns)
         for group in record["groups"]:

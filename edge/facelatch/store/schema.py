@@ -168,6 +168,7 @@ CREATE TABLE journal (
 ) WITHOUT ROWID;
 CREATE INDEX journal_by_field ON journal (field);
 CREATE INDEX journal_by_stamp ON journal (stamp);
+INSERT INTO records SELECT 'store', 'upgraded', 'true' FROM identities LIMIT 1;
 INSERT INTO journal SELECT 'home', 'changed', 'true', 0, 1 FROM identities LIMIT 1;
 INSERT INTO journal SELECT 'home', key, value, 0, 1 FROM records
 WHERE (kind, key) IN (VALUES ('state', 'lockdown'), ('store', 'pin_salt'));

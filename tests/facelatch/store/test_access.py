@@ -138,6 +138,14 @@ def test_a_pass_that_could_not_work_or_would_undo_something_is_refused(api):
     assert api.issue_pass("New", valid_until=tomorrow(), pin_alone=True)[0].pin_alone
 
 
+def test_a_pass_under_an_erased_person_s_name_lets_no_import_bring_them_back(api):
+    api.remove(api.add_person("Eve").id)
+    guest, _ = api.issue_pass("Eve", valid_until=tomorrow())
+    rows = api.read_sheet(b"name,card,until\nEve,1:2,2050-01-01").candidates
+    list(api.import_people(rows, add=True))
+    assert api.people() == [guest]
+
+
 def test_the_list_s_suspension_and_the_admin_s_are_apart(api):
     api.add_person("Ann", suspended=True)
     api.for_list().set_lapsed("Ann", True)

@@ -2,6 +2,8 @@
 
 import io
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,6 +49,19 @@ def test_a_format_1_backup_mends_an_emptied_salt(tmp_path):
         assert api.store.credentials.pin_holder("048291") == api.person("Zoë").id
 
 
+def test_a_format_1_backup_undoes_nothing_that_was_revoked_before_the_upgrade(tmp_path):
+    shutil.unpack_archive(FORMAT_1 / "home.zip", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "facelatch.db")) as old:
+        tables = ("cards", "pins", "templates", "looks", "faces")
+        old.executescript("".join(f"DELETE FROM {table};" for table in tables))
+        old.executescript("UPDATE people SET valid_until = 1.85e9")
+    with mishaps.move_aside(Facelatch(tmp_path)) as api:
+        restore_format_1(api)
+        zoe = api.person("Zoë")
+        assert (zoe.cards, zoe.has_pin, zoe.looks, zoe.valid_until) == ((), False, 0, 1.85e9)
+        assert format_hours(zoe.hours) == "Fri 22:00-02:00"
+
+
 def test_a_pin_that_cannot_be_compared_is_named_and_never_opens_for_the_wrong_person(new):
     new.add_person("Cy", pin="048291")
     [note] = restore_format_1(new).notes
@@ -66,6 +81,7 @@ class TestToday:
         empty_the_salts(api)
         [finding] = check_database(api)
         assert (finding.status, finding.fix) == ("fault", "restore a backup, or set new PINs")
+        assert api.standing(ann).code == "no_way_in"
         with pytest.raises(StoreError, match="salt"):
             api.store.credentials.pin_holder("482913")
         bob = api.add_person("Bob", pin="739182")
@@ -104,6 +120,32 @@ class TestToday:
         with mishaps.move_aside(api) as after:
             after.remove(after.add_person("Bob").id)
             assert restore(after, file).people == []
+
+    def test_a_later_backup_takes_away_what_an_earlier_one_gave(self, api, new):
+        api.set_schedule("Day", "Mon 08:00-18:00")
+        api.add_person("Eve")
+        api.add_person("Lou", cards=["1:2", "1:3"], pin="482913")
+        api.add_person("Sam", schedule="Day")
+        give_face(api, "Lou")
+        early = backup(api)
+        api.remove("Eve")
+        api.remove_card("Lou", "1:2")
+        api.clear_pin("Lou")
+        api.erase_face("Lou")
+        api.set_access("Lou", schedule="Day")
+        api.set_access("Sam", suspended=True)
+        api.set_schedule("Day", "Mon 09:00-10:00")
+        for file in (early, backup(api), early):
+            restore(new, file)
+        here, there = ([replace(p, version=0) for p in home.people()] for home in (new, api))
+        assert here == there
+
+    def test_a_backup_can_be_taken_from_a_full_disk(self, api, new):
+        api.add_person("Ann")
+        with mishaps.full_disk(api):
+            file = backup(api)
+        assert restore(new, file).people == ["Ann"]
+        assert api.log()[0].event == "backup_made"
 
     def test_a_group_or_schedule_of_the_same_name_gives_nobody_more_hours(self, api, new):
         for home, hours in ((api, "Mon 09:00-10:00"), (new, "daily 00:00-24:00")):
