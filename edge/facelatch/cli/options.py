@@ -4,13 +4,14 @@ import functools
 import os
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from facelatch.api import Facelatch, Person
-from facelatch.cli.output import note
+from facelatch.cli.output import note, warn
 from facelatch.errors import FacelatchError
 from facelatch.people.standing import granted_in_words
 from facelatch.store.moments import parse_moment
@@ -45,10 +46,20 @@ def pass_api(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def opened(*arguments: Any, **options: Any) -> None:
-        with Facelatch(click.get_current_context().obj) as api:
+        with Facelatch(click.get_current_context().obj) as api, _warning_of_delay(api):
             function(api, *arguments, **options)
 
     return opened
+
+
+def _warning_of_delay(api: Facelatch) -> AbstractContextManager[None]:
+    """At an office, say when a change has not reached every door."""
+    office = api.office()
+    if office.follows or not office.door:
+        return nullcontext()
+    from facelatch.site.office import Site
+
+    return Site(api).warning_of_delay(warn)
 
 
 def access_options(function: Command) -> Command:

@@ -68,7 +68,7 @@ class Admission:
             self._store.log.record("door_joined", actor, detail=door.name)
             welcome = {"membership": self._membership(door_id), "office": socket.gethostname()}
         self._joins.pop(door_id, None)
-        return {**plan, **welcome, "known": merge.known}
+        return {**plan, **welcome, "known": merge.known, "barred": merge.barred}
 
     def _invited(self, door_id: str) -> DoorRecord:
         door = self._state.doors().get(door_id)

@@ -55,6 +55,7 @@ class DoorLink:
         #: An index that arrived by itself, and so need not be fetched.
         self._announced: bytes | None = None
         self._prompt = ""
+        self._connection_fault = ""
         #: By task, what keeps the door from holding all that it should.
         self._problems = {"roster": "", "faces": ""}
         self._last_heard: float | None = None
@@ -64,9 +65,13 @@ class DoorLink:
     async def run_connection(self) -> None:
         """Serve over one connection, until it fails."""
         try:
-            await self._serve()
-        except NoAccount:
-            await self._introduce_self()
+            try:
+                await self._serve()
+            except NoAccount:
+                await self._introduce_self()
+        except FacelatchError as error:
+            self._connection_fault = str(error)
+            raise
 
     async def _introduce_self(self) -> None:
         """Tell an office that was restored from before this door joined about the door."""
@@ -88,7 +93,7 @@ class DoorLink:
         inbox = subjects.inbox(door_id)
         async with connect(self._servers, door_user(door_id), password, inbox) as connection:
             logger.info("Connected to the site's server")
-            self.was_connected = True
+            self.was_connected, self._connection_fault = True, ""
             await connection.client.subscribe(subjects.index(door_id), cb=self._on_index)
             await self._answer_commands(connection)
             try:
@@ -106,7 +111,7 @@ class DoorLink:
         """Answer `Site`, which at a door asks only how the door is doing."""
         now = time.monotonic()
         heard, confirmed = (at and now - at for at in (self._last_heard, self._last_confirmed))
-        condition = await self._condition()
+        condition, heard = await self._condition(), None if self._connection_fault else heard
         return {self._membership.door_id: condition.described(heard, confirmed, self._is_current)}
 
     async def close(self) -> None:
@@ -163,7 +168,7 @@ class DoorLink:
                 await asyncio.sleep(_RETRY_SECONDS)
                 continue
             token, self._is_current, self._last_heard = answer["token"], answer["current"], asked
-            log.office_has_saved(answer["log_saved"])
+            log.office_has_saved(*answer["log_saved"])
             if self._is_current:
                 self._last_confirmed = asked
                 with suppress(DoorUnavailable):
@@ -197,7 +202,7 @@ class DoorLink:
             # Cards that the door does not know stay in its own memory.
             status=replace(status, unknown_cards=[]) if status else None,
             faces_missing=self._follower.faces_missing,
-            problem=self._problems["roster"] or self._problems["faces"],
+            problem=self._connection_fault or self._problems["roster"] or self._problems["faces"],
             prompt=self._prompt,
         )
 

@@ -76,7 +76,7 @@ def for_bundle(installed: Installed, faces: Sequence[Face]) -> list[Face]:
 
 
 def _rebuild(installed: Installed, faces: Sequence[Face]) -> list[Face]:
-    from facelatch.enrolment.verifier import Models
+    from facelatch.vision.installed import Models
 
     models, rebuilt = Models(installed), []
     for face in faces:

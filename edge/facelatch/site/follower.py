@@ -130,7 +130,10 @@ class Follower:
             face_list = json.loads(new_list.content) if new_list else None
             try:
                 with self._store.transaction():
+                    revoked = [] if self._index else self._revoked_here(values)
                     put_values(self._store, values)
+                    for uid in revoked:
+                        self._bar(uid)
                     if face_list is not None:
                         self._keep_only_listed_faces(face_list)
                     for part, piece in pieces.items():
@@ -155,6 +158,25 @@ class Follower:
             entries = unpack_shard(pieces[shard].content).items()
             values |= {key: entry.value for key, entry in entries if entry != before.get(key)}
         return values
+
+    def _revoked_here(self, values: Mapping[str, Value]) -> list[str]:
+        """Those whom this door had erased before it joined, or who hold a card that it revoked."""
+        revocations = self._store.revocations
+        return [
+            uid
+            for uid, person in of_kind("person", values).items()
+            if person
+            and (
+                revocations.erased(person["name"], person["member_id"])
+                or any(map(revocations.card, person["cards"]))
+            )
+        ]
+
+    def _bar(self, uid: str) -> None:
+        person = self._store.people.identity(uid)
+        self._store.people.set_barred(person, True)
+        detail = "This door had erased them, or revoked their card, before it joined"
+        self._store.log.record("barred_here", "facelatch", person, detail)
 
     def _keep_only_listed_faces(self, face_list: Mapping[str, Any]) -> None:
         for uid in self._unlisted_faces(face_list):
@@ -208,8 +230,7 @@ class Follower:
             self._wanted_faces = {uid: face for uid, face in wanted.items() if uid not in faces}
 
     def _missing_faces(self) -> dict[str, tuple[str, str]]:
-        query = "SELECT uid FROM faces JOIN identities ON id = person"
-        held = {uid for (uid,) in self._store.database.rows(query)}
+        held = SiteState(self._store).uids_with_faces()
         face_list = self._saved_face_list()
         return {
             uid: (digest, key)

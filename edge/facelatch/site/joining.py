@@ -67,7 +67,7 @@ def join_site(api: Facelatch, code: str, merge: bool = True) -> str:
 
     welcome = _run(join())
     with store.transaction():
-        _adopt_office_uids(store, welcome["known"])
+        _adopt_office_uids(store, welcome["known"], welcome["barred"])
         state = SiteState(store)
         state.set_membership(Membership(*welcome["membership"]))
         store.log.record("site_joined", api.actor, detail=welcome["door"])
@@ -163,13 +163,12 @@ def _batches_of_faces(store: Store, uids: Sequence[str]) -> Iterator[dict[str, s
         yield batch
 
 
-def _adopt_office_uids(store: Store, known: dict[str, str]) -> None:
+def _adopt_office_uids(store: Store, known: dict[str, str], barred: list[str]) -> None:
     """Those whom the office knows keep their names in this log, and any suspension made here."""
-    suspended = {u for u, r in store.roster.people(known).items() if r["suspended"] or r["lapsed"]}
     for own_uid, office_uid in known.items():
         if not (person := store.rows.present(own_uid)):
             continue
         statement = "UPDATE OR IGNORE identities SET uid = ? WHERE id = ?"
         store.database.change(statement, (office_uid, person))
-        if own_uid in suspended:
+        if office_uid in barred:
             store.people.set_barred(person, True)

@@ -12,6 +12,7 @@ from facelatch.site.roster import (
     Value,
     Version,
     digest_of,
+    entry_key,
     pack_shard,
     shard_of,
 )
@@ -79,6 +80,11 @@ class Ledger:
 
     def mark(self, key: str) -> Mark | None:
         return self._marks[shard_of(key)].get(key)
+
+    def face_of(self, uid: str) -> str:
+        """The digest of this person's published face; empty if they have none."""
+        mark = self.mark(entry_key("person", uid))
+        return mark.face if mark else ""
 
     def update(self, key: str, value: Value) -> None:
         """Take an entry's present value. If it has changed, it belongs to the next version."""

@@ -51,10 +51,12 @@ class LogSender:
     def waiting(self) -> bool:
         return bool(self._in_flight)
 
-    def office_has_saved(self, entry_id: int) -> None:
+    def office_has_saved(self, entry_id: int, entry_time: float) -> None:
         now = time.monotonic()
-        # A higher id than ours means that this door's card was put back from an image.
-        saved = entry_id if entry_id <= self._store.log.newest() else 0
+        # An entry that this log never had means that the door's card was put back from an image.
+        own = self._store.log.outgoing(entry_id - 1, 1)
+        is_ours = bool(own) and (own[0].id > entry_id or own[0].time == entry_time)
+        saved = entry_id if is_ours else 0
         if saved != self._saved:
             self._last_progress = now
         self._saved = saved
@@ -100,10 +102,10 @@ class LogReceiver:
         self._state = SiteState(store)
         self._keys = self._state.keys()
 
-    def saved_through(self, door_id: str, origin: str | None) -> int:
-        """The id up to which the office has every entry of this log."""
-        known_origin, entry_id = self._state.records.get(f"log/{door_id}", (None, 0))
-        return entry_id if known_origin == origin else 0
+    def saved_through(self, door_id: str, origin: str | None) -> tuple[int, float]:
+        """The id and time of the entry up to which the office has all of this log."""
+        known_origin, entry_id, moment = self._state.records.get(f"log/{door_id}", (None, 0, 0))
+        return (entry_id, moment) if known_origin == origin else (0, 0)
 
     async def run(self, connection: Connection) -> None:
         stream = await connection.jetstream.pull_subscribe(
@@ -128,10 +130,12 @@ class LogReceiver:
         with self._store.transaction():
             if not (door := self._state.joined().get(door_id)):
                 return
-            if batch["after"] > self.saved_through(door_id, batch["origin"]):
+            if batch["after"] > self.saved_through(door_id, batch["origin"])[0]:
                 return  # An earlier batch was lost.
             self._append(door, entries, batch["newest_at_joining"])
-            self._state.records.set(f"log/{door_id}", (batch["origin"], entries[-1].id))
+            self._state.records.set(
+                f"log/{door_id}", (batch["origin"], entries[-1].id, entries[-1].time)
+            )
 
     def _append(self, door: str, entries: Sequence[DoorEntry], newest_at_joining: int) -> None:
         """Each entry by a pass with limited uses spends one, the first time that it arrives."""

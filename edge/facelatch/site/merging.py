@@ -15,6 +15,7 @@ from facelatch.store import Store
 from facelatch.store.groups import Record, gives_access
 from facelatch.store.names import LONGEST_NAME, folded
 from facelatch.store.person import Consent
+from facelatch.store.pin_hashes import translate
 from facelatch.store.rows import RIGHTS
 
 #: The name, after the door's, of the group for people who had no groups to limit them.
@@ -42,6 +43,7 @@ class DoorMerge:
         self._uid_salt = os.urandom(16)
         self._former_name: str | None = roster["door"]
         self._office = store.roster.people()
+        self._salts = store.credentials.salts()
         self._removed = store.people.removed()
         self._schedules = {self._uid(u): self._named(r) for u, r in roster["schedules"].items()}
         self._groups = {self._uid(u): self._group(r) for u, r in roster["groups"].items()}
@@ -54,6 +56,8 @@ class DoorMerge:
         self.people: dict[str, JoiningPerson] = {}
         self.known: dict[str, str] = {}
         self._matched: set[str] = set()
+        #: The office's uids of those whom the door had suspended, and the office has not.
+        self.barred: list[str] = []
         for uid, record in roster["people"].items():
             self.people[uid] = self._place(uid, record, merge)
 
@@ -84,7 +88,10 @@ class DoorMerge:
         if rival and (known := store.rows.uid(rival)) not in self._matched:
             self.known[uid] = known
             self._matched.add(known)
-            return JoiningPerson(name, "known", self._settle_known(known, record, merge))
+            # With the same uid, the door's record is an old copy of the office's, and adds nothing.
+            return JoiningPerson(
+                name, "known", self._settle_known(known, record, merge and known != uid)
+            )
         if rival or not merge:
             return JoiningPerson(name, "erased", "Erased from this door")
         if uid in self._removed or store.revocations.erased(name, member_id):
@@ -95,7 +102,8 @@ class DoorMerge:
         ours, theirs = self._office[uid], self._at_this_door(record)
         doors = self._store.people.get(self._store.people.identity(uid)).doors
         words = f"Taken to be the office's {ours['name']}, whose cards, PIN, face and limits apply"
-        if record["suspended"] or record["lapsed"]:
+        if record["suspended"] > ours["suspended"] or record["lapsed"] > ours["lapsed"]:
+            self.barred.append(uid)
             return f"{words}; stays barred at this door"
         if doors is None or folded(self._door) in map(folded, doors):
             return f"{words}; may use this door"
@@ -110,8 +118,9 @@ class DoorMerge:
         lost = [c for c in record["cards"] if credentials.card_holder(c) or revocations.card(c)]
         notes = [f"without card {card}, which the office has given out or revoked" for card in lost]
         if pin := record["pin"]:
-            hashes = {pin[0]: bytes.fromhex(pin[2])}
-            if credentials.holders(hashes) or revocations.pin(hashes):
+            salts = self._salts | {pin[0]: bytes.fromhex(pin[1])}
+            hashes = translate(pin[0], bytes.fromhex(pin[2]), salts) if pin[1] else {}
+            if not hashes or credentials.holders(hashes) or revocations.pin(hashes):
                 pin = None
                 notes.append("needs a new PIN")
         cards = [card for card in record["cards"] if card not in lost]

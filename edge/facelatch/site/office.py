@@ -3,10 +3,10 @@
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from facelatch.api import Crop, Facelatch, NotFound
@@ -19,8 +19,10 @@ from facelatch.settings.site import parse_address
 from facelatch.site import server
 from facelatch.site.code import DOOR_ID_BYTES, JoinCode
 from facelatch.site.crypto import to_bytes, to_text
+from facelatch.site.ledger import Ledger
 from facelatch.site.link_client import LinkUnavailable, ask_link
-from facelatch.site.state import OFFICE_ID, SERVER_ID, DoorRecord, Role, SiteState
+from facelatch.site.roster import of_kind
+from facelatch.site.state import OFFICE_ID, SERVER_ID, DoorRecord, ErasureRecord, Role, SiteState
 from facelatch.store.names import clean_name, folded, not_found
 from facelatch.store.office import Office
 from facelatch.vision.client import enrolment_crops
@@ -179,12 +181,10 @@ class Site:
 
     def doors(self) -> list[DoorState]:
         """Every door, as it last reported. The office is among them if it has run as a door."""
-        try:
-            reports = ask_link(self._home, "doors", 5.0)
-        except LinkUnavailable:
-            reports = None
+        reports = self._reports()
         if membership := self._state.membership():
-            return [_state_of(self.name or "", membership.door_id, reports)]
+            state = _state_of(self.name or "", membership.door_id, reports)
+            return [replace(state, status=self._own_status())]
         self._state.keys()
         doors = [
             DoorState(door.name, "invited") if door.may_join else _state_of(door.name, key, reports)
@@ -192,16 +192,32 @@ class Site:
         ]
         doors.sort(key=lambda door: folded(door.name))
         if self._is_a_door():
-            status = status_of(self._home)
-            own = DoorState(
-                self.name or "", "office", True, 0, 0, status=asdict(status) if status else None
-            )
+            own = DoorState(self.name or "", "office", True, 0, 0, status=self._own_status())
             doors.insert(0, own)
         return doors
+
+    def delay_warning(self) -> str | None:
+        """Why a change made now would not reach every door at once, if it would not."""
+        if self.role != "office" or not (doors := self._state.joined()):
+            return None
+        if (reports := self._reports()) is None:
+            return 'No door gets this change until "facelatch site run" is running here'
+        states = (_state_of(name, door_id, reports) for door_id, name in doors.items())
+        offline = ", ".join(state.name for state in states if state.link == "offline")
+        return f"This change must wait for doors that are offline: {offline}" if offline else None
+
+    @contextmanager
+    def warning_of_delay(self, warn: Callable[[list[str]], None]) -> Iterator[None]:
+        """Pass on `delay_warning` if the block changes people, groups, hours or doors."""
+        before = self._state.change_mark()
+        yield
+        if self._state.change_mark() != before and (warning := self.delay_warning()):
+            warn([warning])
 
     def erasures(self) -> list[Erasure]:
         """Newest first: every one that is still unconfirmed somewhere, and the latest others."""
         self._state.keys()
+        unpublished = self._unpublished_erasures() if self._reports() is None else []
         names = {SERVER_ID: "the server"} | {
             key: door.name + " (removed)" * (door.state == "removed")
             for key, door in self._state.doors().items()
@@ -218,7 +234,7 @@ class Site:
                 [names[holder] for holder in erasure.confirmed],
                 [names[holder] for holder in erasure.waiting],
             )
-            for erasure in reversed(self._state.erasures())
+            for erasure in reversed(self._state.erasures() + unpublished)
         ]
 
     def unlock(self, door: str) -> bool:
@@ -271,6 +287,33 @@ class Site:
 
     def _command(self, door_id: str, name: str, **details: object) -> Any:
         return ask_link(self._home, name, _COMMAND_SECONDS, door_id, **details)
+
+    def _own_status(self) -> dict[str, Any] | None:
+        """Without the cards that the door did not know, since one may be a mistyped PIN."""
+        status = status_of(self._home)
+        return asdict(replace(status, unknown_cards=[])) if status else None
+
+    def _reports(self) -> dict[str, Any] | None:
+        """By door id; None while the link is not running."""
+        try:
+            return dict(ask_link(self._home, "doors", 5.0))
+        except LinkUnavailable:
+            return None
+
+    def _unpublished_erasures(self) -> list[ErasureRecord]:
+        """Those that the link has yet to see, as it has while it is stopped."""
+        store, ledger = self._store, Ledger(self._state.records, self._state.keys())
+        people, with_faces = store.people.versions(), set(self._state.awaited_faces())
+        with_faces |= self._state.uids_with_faces()
+        published = of_kind("person", dict.fromkeys(ledger.keys()))
+        uids = [
+            uid
+            for uid in published
+            if uid not in people or (ledger.face_of(uid) and uid not in with_faces)
+        ]
+        waiting = [SERVER_ID, *self._state.joined()]
+        ids = [store.people.identity(uid) for uid in uids]
+        return [ErasureRecord(time.time(), ids, [], waiting)] if ids else []
 
     def _is_a_door(self) -> bool:
         return self._home.run_lock.exists()

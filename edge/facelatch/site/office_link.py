@@ -45,6 +45,10 @@ _PRUNE_SECONDS = 3600.0
 RESTORED_WAIT_SECONDS = 30.0
 #: After this many failures in a row, the office's own server is restarted.
 _FAILURES_BEFORE_RESTART = 3
+_UNHEARD = (
+    "Not heard from since the office was restored, so revocations made after the backup may be "
+    "missing; remove again any door that you had removed"
+)
 
 logger = logging.getLogger(__name__)
 
@@ -84,6 +88,7 @@ class OfficeLink:
         #: The doors that have been asked for awaited faces since the last recovery.
         self._asked_for_faces: set[str] = set()
         self._era_noted = False
+        self._unheard_since_restore: set[str] = set()
         # A door may have been removed since the backup, and only the other doors can say so.
         restored = self._state.may_be_behind()
         self._wait_for_doors_until = time.monotonic() + RESTORED_WAIT_SECONDS if restored else None
@@ -116,7 +121,9 @@ class OfficeLink:
     async def serve_local(self, request: LinkRequest) -> object:
         """Answer `Site`: how the doors are doing, or a command for some of them."""
         if request.name == "doors":
-            return {door_id: self._describe(heard) for door_id, heard in self._heard.items()}
+            silent = Condition(None, 0, _UNHEARD, "").described(None, None, False)
+            described = {door_id: self._describe(heard) for door_id, heard in self._heard.items()}
+            return dict.fromkeys(self._unheard_since_restore, silent) | described
         if not self._connection:
             raise Unreachable(
                 "The office has no connection to the site's server; see its link's log"
@@ -174,9 +181,10 @@ class OfficeLink:
 
     def _waiting_for_doors(self) -> bool:
         if self._wait_for_doors_until and not self._recovering.locked():
-            all_heard = self._publisher.edition.indexes.keys() <= self._heard.keys()
-            if all_heard or time.monotonic() >= self._wait_for_doors_until:
+            unheard = self._publisher.edition.indexes.keys() - self._heard.keys()
+            if not unheard or time.monotonic() >= self._wait_for_doors_until:
                 self._wait_for_doors_until = None
+                self._unheard_since_restore = unheard
         return self._wait_for_doors_until is not None
 
     async def _confirm_erasures(self, bucket: Bucket) -> None:

@@ -61,7 +61,7 @@ class Publisher:
 
     def may_have_changed(self) -> bool:
         """Cheap enough to poll."""
-        return self._store_mark() != self._read_at
+        return self._state.change_mark() != self._read_at
 
     def refresh(self, everyone: bool = False) -> None:
         """Make a new edition if anything has changed. With `everyone`, read all and make one."""
@@ -69,7 +69,7 @@ class Publisher:
             if everyone:
                 self._versions = {}
             with self._store.snapshot():
-                mark, doors = self._store_mark(), self._state.joined()
+                mark, doors = self._state.change_mark(), self._state.joined()
                 self.read_changes()
             face_lists = self._face_lists_for(doors)
             keys = {door_id: piece.key for door_id, piece in face_lists.items()}
@@ -135,14 +135,9 @@ class Publisher:
     def _awaited(self) -> set[str]:
         return {holder for erasure in self._state.erasures() for holder in erasure.waiting}
 
-    def _store_mark(self) -> object:
-        query = "SELECT (SELECT max(stamp) FROM journal), faces FROM revision"
-        return self._store.database.rows(query)
-
     def _read_face(self, uid: str, has_consent: bool) -> str:
         """Note the key of someone's face, and return its digest; empty if they have none."""
-        mark = self.ledger.mark(entry_key("person", uid))
-        before = mark.face if mark else ""
+        before = self.ledger.face_of(uid)
         try:
             face = Face.stored(self._store, uid) if has_consent else None
         except KeyLost:  # The doors keep their copies, which are the only good ones left.

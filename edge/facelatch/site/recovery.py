@@ -5,7 +5,7 @@ The door hands back the roster as the office once signed it, so it can add nothi
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from facelatch.site.commands import send_command
@@ -71,11 +71,6 @@ def _save_faces(store: Store, faces: Mapping[str, Face]) -> None:
         state.set_awaited_faces(awaited)
 
 
-def _own_face(publisher: Publisher, uid: str) -> str:
-    mark = publisher.ledger.mark(entry_key("person", uid))
-    return mark.face if mark else ""
-
-
 def _merge(
     store: Store,
     publisher: Publisher,
@@ -93,8 +88,8 @@ def _merge(
             clashes = _put_what_fits(store, values)
             _put_doors(store, of_kind("door", values))
             _erase_old_faces(store, publisher, of_kind("person", values))
-            for uid in of_kind("person", {**merge.conflicts, **clashes}):
-                _log_conflict(store, uid)
+            for key in merge.conflicts | clashes:
+                _log_conflict(store, key, (values | clashes).get(key))
             door = SiteState(store).doors()[door_id].name
             store.log.record(
                 "roster_recovered", _ACTOR, detail=f"Changes from {door}: {len(values)}"
@@ -109,19 +104,44 @@ def _merge(
 
 
 def _merged_values(merge: Merge, own: Mapping[str, Value]) -> dict[str, Value]:
-    """A group or schedule that was set at both ends stays as the admin here last set it."""
+    """What was changed at both ends keeps only what both allow, and is deleted if either did."""
     values = {key: entry.value for key, entry in merge.newer.items()}
     for key, theirs in merge.conflicts.items():
-        ours = own.get(key)
-        if key.startswith("person/"):
-            values[key] = ours and theirs and _stricter(ours, theirs)
-        elif key.startswith("door/") and theirs and theirs["state"] == "removed":
+        kind, ours = key.partition("/")[0], own.get(key)
+        if kind != "door":
+            values[key] = ours and theirs and _STRICTER[kind](ours, theirs)
+        elif theirs and theirs["state"] == "removed":
             values[key] = theirs
     return values
 
 
-def _stricter(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
-    """Someone changed at both ends keeps only what both allow, and waits for an admin."""
+def _stricter_group(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+    limited = [group for group in (ours, theirs) if not group["any_time"]] or [ours]
+    named = [group["doors"] for group in (ours, theirs) if group["doors"] is not None]
+    doors = [door for door in named[0] if door in named[-1]] if named else None
+    agreed = limited[0]["schedule"] == limited[-1]["schedule"]
+    return {**limited[0], "doors": doors if agreed else []}
+
+
+def _stricter_schedule(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+    def common(first: Sequence[object], second: Sequence[object]) -> list[object]:
+        return [window for window in first if window in second]
+
+    here, there = ours["exceptions"], theirs["exceptions"]
+    return {
+        **ours,
+        "windows": common(ours["windows"], theirs["windows"]),
+        "exceptions": {day: common(here.get(day, ()), there.get(day, ())) for day in here | there},
+        "holidays": ours["holidays"] or theirs["holidays"],
+    }
+
+
+def _stricter_person(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+    """They wait for an admin, unless the two ends have only counted a pass's uses differently."""
+    if None not in (uses := (ours["uses_left"], theirs["uses_left"])):
+        ours, theirs = ({**person, "uses_left": min(uses)} for person in (ours, theirs))
+    if ours == theirs:
+        return dict(ours)
     return {
         **ours,
         "suspended": 1,
@@ -130,6 +150,9 @@ def _stricter(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, A
         "pin": ours["pin"] if ours["pin"] == theirs["pin"] else None,
         "face": ours["face"] if ours["face"] == theirs["face"] else "",
     }
+
+
+_STRICTER = {"person": _stricter_person, "group": _stricter_group, "schedule": _stricter_schedule}
 
 
 def _repeat_revocations(store: Store, people: Mapping[str, Value]) -> None:
@@ -184,7 +207,7 @@ def _erase_old_faces(store: Store, publisher: Publisher, people: Mapping[str, Va
     state = SiteState(store)
     awaited = state.awaited_faces()
     for uid, person in people.items():
-        if person and person["face"] != _own_face(publisher, uid):
+        if person and person["face"] != publisher.ledger.face_of(uid):
             store.faces.erase(store.people.identity(uid))
             awaited.pop(uid, None)
             if person["face"]:
@@ -193,7 +216,12 @@ def _erase_old_faces(store: Store, publisher: Publisher, people: Mapping[str, Va
     state.set_awaited_faces(awaited)
 
 
-def _log_conflict(store: Store, uid: str) -> None:
-    if person := store.rows.present(uid):
-        detail = "Changed both before and after the restore, so suspended; check them"
-        store.log.record("roster_conflict", _ACTOR, person, detail)
+def _log_conflict(store: Store, key: str, value: Value) -> None:
+    kind, _, uid = key.partition("/")
+    words = "both before and after the restore"
+    if value and kind == "person" and value["suspended"]:
+        detail = f"Changed {words}, so suspended; check them"
+        store.log.record("roster_conflict", _ACTOR, store.rows.present(uid), detail)
+    elif value and kind in ("group", "schedule"):
+        detail = f"The {kind} {value['name']} was changed {words}, so gives less; check it"
+        store.log.record("roster_conflict", _ACTOR, detail=detail)

@@ -99,16 +99,29 @@ class SiteState:
             raise FacelatchError("This door follows an office; do that at the office")
         raise FacelatchError('This home is not an office; "facelatch site create" makes it one')
 
+    def change_mark(self) -> object:
+        """Differs after each change to people, groups, hours, doors or the bundle. It is cheap."""
+        query = "SELECT (SELECT max(stamp) FROM journal), faces FROM revision"
+        return self._store.database.rows(query)
+
+    def uids_with_faces(self) -> set[str]:
+        query = "SELECT uid FROM faces JOIN identities ON id = person"
+        return {uid for (uid,) in self._store.database.rows(query)}
+
     def may_be_behind(self) -> bool:
         """Whether this office may lack changes that its doors have, as after a restore.
 
-        The file is not in a backup, and names an era that an older database does not know.
+        The file is not in a backup, and names an era that an older database does not know. It
+        names the log too, since a lost database may have been replaced from a backup of that era.
         """
-        era = self._era_file.read_text() if self._era_file.exists() else ""
-        return era not in self.records.get("history", {})
+        noted = self._era_file.read_text() if self._era_file.exists() else ""
+        era, _, origin = noted.partition(" ")
+        return origin != self._store.log.chain.origin() or era not in self.records.get(
+            "history", {}
+        )
 
     def note_caught_up(self, era: str) -> None:
-        self._store.home.write(self._era_file, era.encode())
+        self._store.home.write(self._era_file, f"{era} {self._store.log.chain.origin()}".encode())
 
     def doors(self) -> dict[str, DoorRecord]:
         """By id. The office's own door is not among them."""

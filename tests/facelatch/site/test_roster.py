@@ -17,8 +17,11 @@ from facelatch.site.state import DoorRecord, SiteState
 from facelatch.store.keys import Cipher
 
 pytest.importorskip("nats")
-from facelatch.site import commands
+from facelatch.site import commands, recovery
 from facelatch.site.follower import Follower, PieceMissing
+from facelatch.site.ledger import Merge
+from facelatch.site.log_transfer import LogSender
+from facelatch.site.merging import DoorMerge
 
 DOOR = "0123456789ab"
 
@@ -197,3 +200,67 @@ def test_by_default_a_code_names_this_machine_and_not_every_interface(tmp_path, 
         Site(api).create()
         code = JoinCode.parse(Site(api).invite("front").code)
     assert code.servers.addresses == ["192.0.2.7:4280", "hall.local:4280"]
+
+
+def test_what_was_changed_before_and_after_a_restore_keeps_what_both_allow():
+    group = {"name": "G", "schedule": None, "any_time": True, "doors": ["a", "b"]}
+    hours = {"name": "H", "windows": [[0, 0, 9], [1, 0, 9]], "exceptions": {}, "holidays": None}
+    ours = {"group/1": {**group, "schedule": "h", "any_time": False}, "group/2": group}
+    ours |= {"schedule/h": hours, "person/p": {"uses_left": 4, "suspended": 0}}
+    theirs = {"group/1": {**group, "doors": ["a"]}, "group/2": None}
+    theirs["schedule/h"] = {**hours, "windows": [[1, 0, 9], [2, 0, 9]]}
+    theirs["person/p"] = {"uses_left": 3, "suspended": 0}
+    assert recovery._merged_values(Merge({}, theirs), ours) == {
+        "group/1": {"name": "G", "schedule": "h", "any_time": False, "doors": ["a"]},
+        "group/2": None,
+        "schedule/h": {**hours, "windows": [[1, 0, 9]]},
+        "person/p": {"uses_left": 3, "suspended": 0},
+    }
+
+
+def test_joining_undoes_none_of_the_doors_own_revocations(pair):
+    pair.door.remove(pair.door.add_person("Rex", cards=["1:1"]).id)
+    for name in ("Rex", "Zed"):
+        pair.office.add_person(name)
+    pair.take(pair.publish())
+    assert [person.name for person in pair.door.people() if person.suspended] == ["Ada", "Rex"]
+
+
+def test_a_merge_gives_back_no_old_group_and_no_pin_that_is_in_use(pair):
+    office, door = pair.office, pair.door
+    for name in ("front", "back"):
+        office.set_group(name, doors=[name], any_time=True)
+    office.add_person("Gil", groups=["front", "back"], pin="48151623")
+    pair.take(pair.publish())
+    office.set_access("Gil", groups=["back"])
+    office.add_person("Olga", pin="90817263")
+    door.add_person("Pat", pin="90817263")
+    with office.transaction():
+        merge = DoorMerge(
+            office.store, "front", door.store.roster.export() | {"door": "front"}, True
+        )
+        merge.save({}, "Sam")
+    assert office.person("Gil").doors == ("back",)
+    assert not office.person("Pat").has_pin
+
+
+def test_a_log_that_was_put_back_from_an_image_is_sent_again(pair):
+    log = pair.door.store.log
+    for _ in range(3):
+        log.record("tested", "Sam")
+    second, sender = log.outgoing(1)[0], LogSender(pair.door.store, None, None)
+    for moment, resumes_after in ((second.time, 2), (second.time - 60, 0)):
+        sender.office_has_saved(second.id, moment)
+        assert sender._saved == resumes_after
+
+
+def test_an_office_whose_link_is_stopped_says_that_the_doors_have_not_heard(pair):
+    pair.publish()
+    site, warnings = Site(pair.office), []
+    with site.warning_of_delay(warnings.extend):
+        pair.office.people()
+    assert not warnings
+    with site.warning_of_delay(warnings.extend):
+        pair.office.remove("Ada")
+    assert "site run" in warnings[0]
+    assert [erasure.waiting for erasure in site.erasures()] == [["the server", "front"]]

@@ -120,9 +120,7 @@ def leave(api: Api) -> None:
 
 @router.post("/site/unlock")
 def unlock_a_door(asked: OneDoor, api: Api) -> Unlocked:
-    moved = Site(api).unlock(asked.door)
-    held = "Logged, but a dry run or a test is holding the lock shut"
-    return Unlocked(unlocked=moved, message="Unlocked" if moved else held)
+    return Unlocked.of(Site(api).unlock(asked.door))
 
 
 @router.put("/site/lockdown", status_code=204)
