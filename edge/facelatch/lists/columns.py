@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from facelatch.errors import FacelatchError
 from facelatch.lists import vocabulary
 from facelatch.lists.spreadsheet import Grid, without_text_mark
-from facelatch.lists.vocabulary import BLANK, MEANINGS, Meaning, plain_word
+from facelatch.lists.vocabulary import BLANK, MEANINGS, NULLS, Meaning, means_no_end, plain_word
 from facelatch.store.moments import is_day_first
 from facelatch.store.names import folded, printable
 
@@ -66,6 +66,9 @@ class Columns:
             if column.meaning in ("active", "suspended"):
                 self._settle_standing(column)
             elif column.meaning in ("from", "until"):
+                if column.meaning == "until":
+                    endless = {c for c in set(column.cells) if means_no_end(c, column.label)}
+                    column.cells = ["" if cell in endless else cell for cell in column.cells]
                 self._settle_date_order(column)
 
     def meaning(self, *meanings: Meaning) -> list[Column]:
@@ -182,7 +185,7 @@ class Columns:
 
 
 def _cell(row: list[str], index: int) -> str:
-    if index >= len(row) or row[index].lower() in BLANK:
+    if index >= len(row) or row[index].lower() in BLANK or row[index] in NULLS:
         return ""
     return without_text_mark(row[index])
 

@@ -32,6 +32,7 @@ class Matcher:
         for candidate in candidates:
             if _id_key(candidate.member_id) not in self._by_id:
                 self._unmatched[folded(candidate.name)].append(candidate)
+        self._barred = {_identity(c) for c in candidates if c.access.get("suspended")}
         self._seen_ids: set[str] = set()
         self._seen_names: dict[str, bool] = {}
         self._matched: set[int] = set()
@@ -39,6 +40,8 @@ class Matcher:
     def match(self, candidate: Candidate) -> Person | None:
         """None for someone new. Raises `FacelatchError` if it is not certain."""
         name, key = folded(clean_name(candidate.name)), _id_key(candidate.member_id)
+        if not candidate.access.get("suspended") and _identity(candidate) in self._barred:
+            raise Refusal(Reason.NAME_TAKEN, "Another row bars them; keep one row for each person")
         if key in self._seen_ids:
             raise Refusal(Reason.NAME_TAKEN, "That member id comes twice")
         if name in self._seen_names and not (key and self._seen_names[name]):
@@ -82,6 +85,11 @@ def _cards(candidate: Candidate) -> set[str]:
     with suppress(FacelatchError):
         return set(map(parse_card, candidate.cards))
     return set()
+
+
+def _identity(candidate: Candidate) -> tuple[str, str]:
+    key = _id_key(candidate.member_id)
+    return key, "" if key else folded(candidate.name)
 
 
 def _id_key(member_id: str | None) -> str:

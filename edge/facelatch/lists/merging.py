@@ -69,6 +69,22 @@ class Merger:
             message = "Is suspended under another member id; resume them, or add them by hand"
             raise Refusal(Reason.SUSPENDED, message)
 
+    def check_guest(self, row: Row) -> None:
+        """Raises `Refusal` if the row would change a guest, who may only share its name."""
+        candidate, person = row.candidate, row.person
+        if not (person and self._is_unlisted_guest(row)):
+            return
+        if (
+            row.pin
+            or candidate.photos
+            or candidate.member_id
+            or (row.lapsed and not person.suspended)
+            or set(row.cards).difference(person.cards)
+            or set(map(folded, candidate.access.get("groups", ()))) - {*map(folded, person.groups)}
+            or not all(_has(person, key, value) for key, value in _values(candidate).items())
+        ):
+            raise Refusal(Reason.NAME_TAKEN, "A guest here has that name; rename the guest first")
+
     def face_was_erased(self, person: Person) -> bool:
         return self._revocations.face(person) or (
             not person.looks and lost_unknown(self._store, person, "face")
@@ -90,6 +106,9 @@ class Merger:
     def apply(self, row: Row) -> int:
         """Returns the person's id. Call it inside a transaction; in a sync, after `release`."""
         candidate, person = row.candidate, row.person
+        if person and self._is_unlisted_guest(row):
+            self.check_guest(row)
+            return person.id
         before = Listed.of(person) if person else Listed(member=candidate.row is not None)
         listed = replace(before, member=before.member or self._sync)
         if person:
@@ -110,6 +129,13 @@ class Merger:
     def suspend(self, person: Person) -> None:
         if "list" not in person.suspended_by:
             self._api.set_lapsed(person.id, True)
+
+    def _is_unlisted_guest(self, row: Row) -> bool:
+        """A row with their PIN is theirs; an upgrade takes a PIN with an end for a pass."""
+        person = row.person
+        if not (person and person.guest) or person.member_id or person.listed:
+            return False
+        return not (row.hashes and person.id in self._credentials.holders(row.hashes))
 
     def _add(self, candidate: Candidate, listed: Listed) -> int:
         access = candidate.access.copy()

@@ -12,6 +12,7 @@ from facelatch.lists.columns import Answers, Column, Columns, Question, holds_fo
 from facelatch.lists.spreadsheet import read_grid
 from facelatch.lists.vocabulary import (
     Meaning,
+    has_warning_remark,
     heads_barred_people,
     meaning_of,
     plain_word,
@@ -21,7 +22,9 @@ from facelatch.store.moments import parse_cell
 from facelatch.store.names import folded
 from facelatch.store.person import Access
 
-_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(grand |sub)?totals?( members)?:? ?\d*|\d+ (records|rows|members)", re.IGNORECASE
+)
 _FAILED_FORMULA = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _EXPECTED = 'it needs a column headed "name"'
@@ -180,6 +183,8 @@ class _RowReader:
             raise FacelatchError("The row has no name; fill it in, or delete the row")
         if _TOTAL.fullmatch(name):
             raise FacelatchError("The row looks like a total, not a person; delete it")
+        if has_warning_remark(name):
+            raise FacelatchError("The name has a remark that may bar them; use a status column")
         for meaning in self._columns:
             cell = self._cell(meaning, index)
             if _FAILED_FORMULA.fullmatch(cell):
@@ -251,6 +256,8 @@ class _RowReader:
 
 def _whole(number: str) -> str:
     """Without the ".0" and the thousands marks that a column of numbers can gain."""
+    if quoted := re.fullmatch(r'="(.*)"', number):  # How exports keep leading zeros for Excel.
+        return quoted[1]
     if re.fullmatch(r"[0-9]{1,3}([,.'\s][0-9]{3}){2,}", number):
         return re.sub(r"\D", "", number)
     return re.sub(r"^([0-9]+)[.,]00?$", r"\1", number)

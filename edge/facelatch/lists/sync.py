@@ -119,7 +119,7 @@ class Sync:
         for row in rows:
             merger.release(row)
         leavers = [*absent, *(row.person for row in rows if row.person and row.lapsed)]
-        self._take_from_leavers(rows, {person.id for person in leavers})
+        self._take_from_leavers(rows, {person.id: person for person in leavers})
         applied: dict[int, Row] = {}
         # Those who are here go first, so that they have their member ids before a namesake comes.
         for row in sorted(rows, key=lambda row: (row.person is None, row.lapsed)):
@@ -136,6 +136,7 @@ class Sync:
                 try:
                     if row.person is None or row.person.guest:
                         merger.check_new(candidate, matcher.absent_namesakes(candidate))
+                    merger.check_guest(row)
                     rows.append(row)
                 except Refusal as refusal:
                     self._warnings.append(f"{printable(candidate.name)}: {refusal}")
@@ -164,17 +165,28 @@ class Sync:
                 cards.update(row.cards)
                 pins.update([row.pin] if row.pin else [])
 
-    def _take_from_leavers(self, rows: list[Row], leavers: set[int]) -> None:
+    def _take_from_leavers(self, rows: list[Row], leavers: dict[int, Person]) -> None:
+        """Not from someone whom an admin suspended: the row may be theirs, under a new name."""
         if not leavers:
             return
         for row in rows:
             own = row.person and row.person.id
-            for card in row.cards:
+            for card in list(row.cards):
                 holder = self._api.store.credentials.card_holder(card)
-                if holder in leavers and holder != own:
+                if holder not in leavers or holder == own:
+                    continue
+                if "admin" in leavers[holder].suspended_by:
+                    row.cards.remove(card)
+                    row.warnings.append(_stays_with(f"Card {card}", leavers[holder]))
+                else:
                     self._api.remove_card(holder, card)
             for holder in _holders(self._api, row.hashes):
-                if holder in leavers and holder != own:
+                if holder not in leavers or holder == own:
+                    continue
+                if "admin" in leavers[holder].suspended_by:
+                    row.pin = row.hashes = None
+                    row.warnings.append(_stays_with("The PIN", leavers[holder]))
+                else:
                     self._api.clear_pin(holder)
 
     def _plan(
@@ -229,3 +241,7 @@ def confirmed(plan: SyncPlan, shut_out: int, expected: str | None) -> SyncPlan:
 
 def _holders(api: Management, hashes: PinHashes | None) -> list[int]:
     return api.store.credentials.holders(hashes) if hashes else []
+
+
+def _stays_with(credential: str, holder: Person) -> str:
+    return f"{credential} stays with {holder.name}, whom an admin suspended; move it by hand"

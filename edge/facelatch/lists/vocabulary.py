@@ -37,22 +37,22 @@ _NUMBER = "(number|no|nr|num|id)"
 _OF_MEMBER = "(is|member|membership|account|access|user|subscription)?"
 # Each pattern matches a whole `plain_heading`.
 _HEADINGS: dict[Meaning, str] = {
-    "name": "(full|member|display)?name|person|member",
+    "name": "(full|member|display|customer)?name|person|member",
     "first_name": "firstname|givenname|forename",
     "last_name": "lastname|familyname|surname",
     "member_id": f"id|(member|membership|user|employee|staff|student|contact|customer){_NUMBER}",
     "photos": "(photo|picture|image)s?|folder",
     "pin": "pin(code|number)?",
-    "card": f"(cards?|badge|fob|keyfob|rfid){_NUMBER}?[1-9]?",
+    "card": f"(cards?|badge|fob|keyfob|rfid(tag)?){_NUMBER}?[1-9]?",
     "groups": "groups?[1-9]?",
     "schedule": "schedule|hours",
     "entry": "entry|ways|waysin|method|entrymethod",
     "from": "(valid)?from|(access|membership)?starts?(date)?",
     "until": f"(valid)?(until|to)|paid(until|through)|{_OF_MEMBER}(ends?|expires|expiry|expiration)"
-    "(date|on)?",
+    "(date|on|at)?",
     "active": f"{_OF_MEMBER}(active|enabled|status|paid)",
     "suspended": f"{_OF_MEMBER}(suspended|barred|banned|blocked|archived|disabled|lapsed|inactive"
-    "|cancell?ed|expired)",
+    "|cancell?ed|expired|deceased)",
     "any_time": "anytime",
     "uses": "uses(left)?",
     "consent": "(photo|face)?consent",
@@ -68,6 +68,8 @@ _HARMLESS_HEADING = re.compile(
 )
 
 BLANK = {"", "-", "\u2013", "\u2014", "n/a"}
+#: How databases export an empty cell. Case matters, since Null is a surname.
+NULLS = {"NULL", "\\N"}
 _YES = {"yes", "y", "true", "1", "x", "on", "\u2713", "\u2714", "ja", "oui", "sí", "wahr", "vrai"}
 _NO = {"no", "n", "false", "0", "off", "nein", "non", "nee", "falsch", "faux"}
 _IN_GOOD_STANDING = re.compile("active|current|paid( up)?|enabled|valid|(in )?good standing|ok")
@@ -77,8 +79,12 @@ _KEPT_OUT = re.compile(
     "|former( member)?|ex-member|not (active|paid)"
 )
 _WARNING_REMARK = re.compile(
-    rf"\b({_KEPT_OUT.pattern}|lost|stolen|no (access|entry)|(not|never|don't) (admit|let|allow))\b"
+    rf"\b({_KEPT_OUT.pattern}|lost|stolen|no (access|entry)|(not|never|don't) (admit|let|allow)"
+    r"|quit|moved away|returned|died|fired|overdue|arrears|no longer|on hold|paused)\b"
 )
+# After a bracket, dash or star. A comma is not enough, as in "Left, Cy".
+_REMARK_IN_NAME = re.compile(rf"([(\[*]|\s[-\u2013])\s*{_WARNING_REMARK.pattern}")
+_NO_END = re.compile(r"life(time)?|unlimited|indefinite|no (end|expiry)|9999-12-31\b.*|../../9999")
 _REFUSAL = re.compile(
     r"\b(no|not|never|none|without|declin\w*|withdr\w*|refus\w*|revok\w*|den(ied|y)|reject\w*"
     r"|object\w*|opt(ed)?[ -]?out|pending|await\w*|expired|cancell?ed)\b|n['\u2019]t\b"
@@ -98,8 +104,20 @@ def is_harmless(heading: str, cells: set[str]) -> bool:
     """Whether a column plainly has no bearing on the door. A note such as "banned" has one."""
     if not _HARMLESS_HEADING.fullmatch(plain := plain_heading(heading)):
         return False
-    is_remarks = plain.startswith(("note", "comment", "remark"))
-    return not (is_remarks and any(_WARNING_REMARK.search(cell.casefold()) for cell in cells))
+    if plain.startswith(("note", "comment", "remark")):
+        return not any(_WARNING_REMARK.search(cell.casefold()) for cell in cells)
+    return not any(map(heads_barred_people, cells))
+
+
+def has_warning_remark(name: str) -> bool:
+    """Whether a name carries a remark such as "(left)"."""
+    return bool(_REMARK_IN_NAME.search(name.casefold()))
+
+
+def means_no_end(cell: str, heading: str) -> bool:
+    """Whether a cell in an "until" column sets no end. Under "Paid until", "never" does not."""
+    word = plain_word(cell)
+    return "expir" in heading.casefold() if word == "never" else bool(_NO_END.fullmatch(word))
 
 
 def heads_barred_people(cell: str) -> bool:

@@ -102,3 +102,32 @@ def test_a_failing_row_undoes_the_callers_own_transaction(api):
     with pytest.raises(NotFound, match="Staf"), api.transaction():
         add(api, "name,groups\nAnn,Staff\nBo,Staf")
     assert api.people() == []
+
+
+@pytest.mark.parametrize("sync", [False, True])
+def test_a_pass_in_an_erased_members_name_does_not_bring_them_back(imported, sync):
+    imported.remove("Eve")
+    guest, _ = imported.issue_pass("Eve", valid_until=time.time() + 60)
+    if sync:
+        imported.sync(imported.read_sheet(SHEET.encode()))
+    else:
+        add(imported, SHEET)
+    assert imported.person("Eve") == guest
+
+
+def test_a_row_with_a_guests_pin_is_about_that_guest(api):
+    _, pin = api.issue_pass("Eve", valid_until=time.time() + 60)
+    assert add(api, f"name,card,pin\nEve,1:1,{pin}")[0].effect == "updated"
+
+
+def test_a_row_that_only_names_a_guest_does_not_make_them_the_lists(api):
+    guest, _ = api.issue_pass("Eve", valid_until=time.time() + 60)
+    assert api.sync(api.read_sheet(b"name,until\nEve,")).unchanged == 1
+    assert add(api, "name,card\nEve,1:1")[0].reason is Reason.NAME_TAKEN
+    assert api.person("Eve") == guest
+
+
+@pytest.mark.parametrize("member_id", ["", "7"])
+def test_someone_whom_a_later_row_bars_gets_no_working_card(api, member_id):
+    add(api, f"id,name,card,status\n{member_id},Ann,1:1,active\n{member_id},Ann,1:1,cancelled")
+    assert api.person("Ann").suspended

@@ -196,3 +196,28 @@ def test_no_row_that_says_lapsed_comes_out_active(header, rows):
         cells = zip(header, rows[candidate.row - 2][1:], strict=False)
         if any(c == "lapsed" and h in ("", "status", "barred", "Dues") for h, c in cells):
             assert candidate.problem or candidate.access["suspended"]
+
+
+@pytest.mark.parametrize("name", ["Ann Ek (left)", "Ann Ek - BANNED", "Ann *lapsed*", "2 records"])
+def test_a_name_with_a_warning_or_a_count_is_refused(name):
+    rows = read(f'name,card\n{name},1:1\n"Left, Cy",1:2\nBo Li (Bob),1:3').candidates
+    assert [bool(row.problem) for row in rows] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("Notes", "quit in May"), ("Notes", "card returned"), ("Department", "Former members")],
+)
+def test_a_column_that_is_usually_harmless_is_asked_about_if_it_may_bar(heading, cell):
+    assert [q.key for q in read(f"name,{heading}\nAnn,{cell}").questions] == [heading]
+
+
+@pytest.mark.parametrize("end", ["NULL", "\\N", "Never", "Lifetime", "9999-12-31", "12/31/9999"])
+def test_an_export_can_say_that_there_is_no_end(end):
+    (row,) = read(f'name,RFID Tag,pin,expires_at\nAnn Null,="0008106606",NULL,{end}').candidates
+    assert (row.name, row.cards, row.pin, row.access) == ("Ann Null", ["0008106606"], None, {})
+    assert row.problem is None
+
+
+def test_never_paid_is_not_paid_for_ever():
+    assert read("name,paid until\nAnn,never").candidates[0].problem

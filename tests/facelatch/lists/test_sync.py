@@ -189,3 +189,12 @@ def test_no_list_is_taken_between_losing_the_database_and_restoring_it(synced):
             api.sync(sheet)
         with pytest.raises(FacelatchError, match="restore a backup"):
             api.import_people(sheet.candidates)
+
+
+def test_a_new_spelling_of_a_suspended_name_gets_neither_card_nor_pin(api):
+    api.sync(api.read_sheet(b"name,card,pin\nJon Ek,1:1,48291375"))
+    api.set_access("Jon Ek", suspended=True)
+    for _ in range(2):
+        plan = api.sync(api.read_sheet(b"name,card,pin\nJohn Ek,1:1,48291375"))
+        john = api.person("John Ek")
+        assert (john.cards, john.has_pin, len(plan.warnings)) == ((), False, 2)
