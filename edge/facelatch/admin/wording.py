@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from facelatch.api import Person
 from facelatch.core.events import Status
 from facelatch.core.rights import Way
 from facelatch.people.standing import (
     Standing,
+    allowances_in_words,
     granted_in_words,
     group_grant_in_words,
     ways_in_words,
@@ -134,15 +135,7 @@ def limits(person: Person, zone: tzinfo | None) -> str:
 
 
 def allowances(person: Person) -> str:
-    """What the door does differently for this person."""
-    parts = [
-        person.unlock_seconds and f"Unlocked for {person.unlock_seconds:g} s",
-        person.answer_seconds and f"{person.answer_seconds:g} s to answer",
-        person.skip_challenge and "Need not turn",
-        person.pin_alone and "PIN alone",
-        person.keyholder and "Keyholder",
-    ]
-    return " · ".join(part for part in parts if part)
+    return " · ".join(map(capitalised, allowances_in_words(person)))
 
 
 def number(value: float | None) -> str:
@@ -165,8 +158,8 @@ def without_options(message: str) -> str:
     return re.sub(r"; [^;]* --[a-z][^;]*$", "", message)
 
 
-def ways(entry: Iterable[Way]) -> str:
-    return capitalised(ways_in_words(entry))
+def ways(entry: Iterable[str]) -> str:
+    return capitalised(ways_in_words(cast(Iterable[Way], entry)))
 
 
 def counted(number: int, one: str, many: str = "") -> str:

@@ -205,9 +205,21 @@ def granted_in_words(person: Person) -> str:
 def group_grant_in_words(group: Group) -> str:
     """The doors and hours that a group gives its members."""
     if not (group.schedule or group.any_time):
-        return "no access; it is only a label"
+        return "only a label, which neither gives nor limits access"
     doors = "every door" if group.doors is None else ", ".join(group.doors) or "no door"
     return f"{doors}, {f'schedule {group.schedule}' if group.schedule else 'any time'}"
+
+
+def allowances_in_words(person: Person) -> list[str]:
+    """What the door does differently for this person."""
+    allowances = {
+        "keyholder": person.keyholder,
+        "PIN opens alone": person.pin_alone,
+        "need not turn to the prompts": person.skip_challenge,
+        f"unlocks for {person.unlock_seconds or 0:g} s": person.unlock_seconds,
+        f"{person.answer_seconds or 0:g} s to follow each prompt": person.answer_seconds,
+    }
+    return [words for words, applies in allowances.items() if applies]
 
 
 def ways_in_words(ways: Iterable[Way]) -> str:

@@ -19,7 +19,9 @@ from facelatch.door.remote import in_lockdown, stopped_lock_state
 from facelatch.errors import FacelatchError
 from facelatch.store import StoreError
 
-RECENT = LogFilter(events=[*KINDS["entries"], *KINDS["refusals"], *KINDS["alarms"], "doorbell"])
+RECENT = LogFilter(
+    events=[*KINDS["entries"], *KINDS["refusals"], *KINDS["alarms"], "doorbell", "held_unlocked"]
+)
 
 router = APIRouter()
 

@@ -11,4 +11,5 @@ router = APIRouter()
 
 @router.get("/people/import")
 def import_page(request: Request, api: Api) -> HTMLResponse:
-    return render(request, "import", groups=api.groups())
+    office = api.office()
+    return render(request, "import", groups=api.groups(), office=office if office.follows else None)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from facelatch.admin.routes.forms import LARGEST_ID, Body, Id, Text, Version
 from facelatch.admin.state import Api
-from facelatch.api import NotFound
+from facelatch.api import Facelatch, NotFound
 from facelatch.errors import FacelatchError
 from facelatch.store import groups
 from facelatch.store.dated_hours import format_exceptions
@@ -92,13 +92,13 @@ def list_groups(api: Api) -> list[Group]:
 
 @router.post("/groups", status_code=204)
 def add_group(group: NewGroup, api: Api) -> None:
-    api.set_group(**group.model_dump(exclude_unset=True), new=True)
+    _save_group(group, api, new=True)
 
 
 @router.put("/groups", status_code=204)
 def set_group(group: NewGroup, api: Api, version: Version) -> None:
     """Make a group, or change the one of that name."""
-    api.set_group(**group.model_dump(exclude_unset=True), version=version)
+    _save_group(group, api, version=version)
 
 
 @router.put("/groups/members", status_code=204)
@@ -112,6 +112,16 @@ def set_memberships(change: Memberships, api: Api) -> None:
 @router.delete("/groups/{group_id}", status_code=204)
 def remove_group(group_id: Id, api: Api) -> None:
     api.remove_group(_name(api.groups(), group_id, "group"))
+
+
+def _save_group(
+    group: NewGroup, api: Facelatch, new: bool = False, version: int | None = None
+) -> None:
+    with api.transaction():
+        saved = api.set_group(**group.model_dump(exclude_unset=True), new=new, version=version)
+        # It would be a label, whose members keep every door though the admin chose a few.
+        if group.doors is not None and not (saved.schedule or saved.any_time):
+            raise FacelatchError("Doors need hours too; choose a schedule or any time")
 
 
 def _name(known: Iterable[groups.Schedule | groups.Group], key: int, kind: str) -> str:

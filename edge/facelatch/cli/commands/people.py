@@ -8,7 +8,7 @@ from facelatch.api import Facelatch, Person
 from facelatch.cli.options import pass_api
 from facelatch.cli.output import json_line, json_option, note, say, table
 from facelatch.errors import FacelatchError
-from facelatch.people.standing import STATES, Standing, State, granted_in_words
+from facelatch.people.standing import STATES, Standing, State, allowances_in_words, granted_in_words
 from facelatch.store.hours import format_hours
 from facelatch.store.moments import format_moment, iso_moment
 from facelatch.system.files import write_atomically
@@ -106,7 +106,7 @@ def _facts(person: Person, standing: Standing, zone: tzinfo | None) -> dict[str,
         else "",
         "PIN": "yes" * person.has_pin,
         "Cards": ", ".join(person.cards),
-        "Also": ", ".join(_allowances(person)),
+        "Also": ", ".join(allowances_in_words(person)),
         "Member id": person.member_id or "",
         "Number": str(person.id),
         "Added": format_moment(person.created, zone),
@@ -124,17 +124,6 @@ def _limits(person: Person, zone: tzinfo | None) -> list[str]:
     if person.uses_left is not None:
         limits.append(f"uses left: {person.uses_left}")
     return limits
-
-
-def _allowances(person: Person) -> list[str]:
-    allowances = {
-        "keyholder": person.keyholder,
-        "PIN opens alone": person.pin_alone,
-        "need not turn to the prompts": person.skip_challenge,
-        f"unlocks for {person.unlock_seconds or 0:g} s": person.unlock_seconds,
-        f"{person.answer_seconds or 0:g} s to follow each prompt": person.answer_seconds,
-    }
-    return [words for words, applies in allowances.items() if applies]
 
 
 def _print_json(person: Person, standing: Standing, zone: tzinfo | None) -> None:

@@ -46,6 +46,7 @@ def test_holding_unlocked_pauses_unknown_cards_and_a_dead_door(page, expect, api
         unfold(page, "Hold unlocked")
         confirm(page, "Hold")
         expect(page.locator("#state h2")).to_have_text("Held unlocked")
+        expect(page.locator("#recent")).to_contain_text("Held unlocked")
         page.goto("/log")
         press(page, "Lock the door")
         expect(page.locator("#banner")).to_be_empty()
@@ -118,7 +119,7 @@ def test_a_following_door_names_its_office_and_can_bar(page, expect, api):
     press(page, "Bar from this door")
     expect(page.get_by_role("button", name="Lift the bar")).to_be_visible()
     assert api.person("Ada").suspended_by == ("door",)
-    for path in ("/people/new", "/passes"):
+    for path in ("/people/new", "/people/import", "/passes"):
         page.goto(path)
         expect(page.get_by_text("from the office at office.local")).to_be_visible()
         expect(page.locator("main").get_by_role("button")).to_have_count(0)

@@ -65,7 +65,7 @@ def test_unticking_the_only_group_takes_access_away(page, expect, api):
     expect(page.locator("#hours-summary")).to_have_text("Every door, any time")
 
 
-def test_a_label_that_is_given_a_door_gains_no_hours(page, expect, api):
+def test_a_group_is_not_given_doors_without_choosing_its_hours(page, expect, api):
     api.set_group("Newsletter")
     api.set_group("Wood", doors=["Workshop"])
     api.add_person("Ada", cards=["1:2"], groups=["Newsletter"], any_time=False)
@@ -75,8 +75,8 @@ def test_a_label_that_is_given_a_door_gains_no_hours(page, expect, api):
     form.get_by_label("Every door").uncheck()
     form.get_by_label("Workshop").check()
     press(form, "Save the group")
-    expect(page.locator("#toast")).to_have_text("Saved")
-    assert api.person("Ada").doors == ()
+    expect(page.locator("#problem")).to_contain_text("Doors need hours too")
+    assert (api.person("Ada").doors, api.find_group("Newsletter").doors) == ((), None)
     form.get_by_role("checkbox", name="Any time").check()
     press(form, "Save the group")
     expect(page.locator("#group-1-summary")).to_contain_text("Workshop, any time")
