@@ -174,6 +174,7 @@ def test_access_is_granted_shown_and_never_implied(run, api):
 
 
 def test_a_group_opens_only_its_doors(run, api):
+    api.home.run_lock.touch()  # This office is a door too.
     api.store.office.set(Office("Front"))
     run("schedule", "set", "Day", "daily 00:00-24:00")
     run("group", "set", "Staff", "--schedule", "Day")
