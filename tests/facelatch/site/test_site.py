@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import cv2
 import pytest
@@ -229,7 +230,7 @@ def test_a_single_door_never_imports_nats(tmp_path):
 
 
 def test_a_doors_account_can_do_only_what_that_door_needs(network):
-    from facelatch.site.connection import Unreachable, connect
+    from facelatch.site.connection import NoAccount, Unreachable, connect
 
     office = network.create()
     office.start_link()
@@ -265,7 +266,12 @@ def test_a_doors_account_can_do_only_what_that_door_needs(network):
             async with connect(own.servers._replace(certificates=b""), *account):
                 pass
 
-    asyncio.run(try_all())
+    def tried_all():
+        with suppress(NoAccount):  # A server that is reloading drops whoever is still connecting.
+            asyncio.run(try_all())
+            return True
+
+    eventually(tried_all)
 
 
 def test_a_face_is_enrolled_at_another_doors_camera(network, door_bundle, shared):
