@@ -83,9 +83,19 @@ def _unset_here(present: Settings, old: dict[str, Any]) -> _Changes:
             key: value
             for key, value in old.get(section, {}).items()
             if key not in {*getattr(present, section).model_fields_set, *_NEVER_RESTORED}
+            and _is_valid(section, key, value)
         }
         for section in _RULES
     }
+
+
+def _is_valid(section: str, key: str, value: object) -> bool:
+    """Each is judged alone, so that one mistake does not cost the door its ways in."""
+    try:
+        Settings.checked({section: {key: value}})
+    except SettingsError:
+        return False
+    return True
 
 
 def _stricter_entry(present: Settings, changes: _Changes) -> _Changes:

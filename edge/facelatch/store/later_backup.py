@@ -37,12 +37,10 @@ def apply_later_backup(store: Store, manifest: Manifest) -> list[str]:
         person = store.people.identity(uid)
         if uid not in manifest["people"]:
             store.people.remove(person)
-            notes.append(f"{record['name']} was removed before this later backup, and now is here")
+            notes.append(f"{record['name']} is removed, as in this later backup")
         elif _take_away(store, person, record, manifest["people"][uid]):
             store.people.link_name(person)
-            notes.append(
-                f"{record['name']} has less access in this later backup, and now does here"
-            )
+            notes.append(f"{record['name']} has lost what was revoked before this later backup")
     return notes
 
 

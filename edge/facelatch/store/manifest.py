@@ -32,6 +32,8 @@ class Manifest(TypedDict):
     salts: dict[str, str]
     #: The meanings of a membership list's columns.
     list: dict[str, Any]
+    #: Whether the home took its people from an office.
+    follows: bool
     #: At an office: its place in the site, the site's records, and the key that they name.
     site: dict[str, Any] | None
 
@@ -54,6 +56,7 @@ def write_manifest(store: Store) -> Manifest:
         journal=store.journal.select(),
         salts={name: salt.hex() for name, salt in store.credentials.salts().items()},
         list=Records(store.database, "list").all(),
+        follows=store.office.get().follows,
         site=_site(store),
     )
 
@@ -89,6 +92,7 @@ def from_format_1(old: dict[str, Any]) -> Manifest:
         journal=[[uid, "removed", True, True, 1] for uid in old["removed"]],
         salts={},
         list={},
+        follows=False,
         site=None,
     )
 

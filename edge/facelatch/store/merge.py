@@ -41,6 +41,11 @@ class Merge:
     def run(self, bring_back: Set[str], with_looks: Set[str]) -> None:
         store = self._store
         self.notes += apply_later_backup(store, self._manifest)
+        if self._manifest["follows"]:
+            self.notes.append(
+                "The backup's door followed an office, and this one does not; remove that door at "
+                "the office, invite it again, and join"
+            )
         self._sort_people()
         # In order, so that everyone keeps their number on a new Pi.
         for uid in sorted(self._manifest["ids"], key=self._manifest["ids"].__getitem__):

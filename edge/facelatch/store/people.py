@@ -238,10 +238,14 @@ class People:
 
     def link_name(self, person: int) -> None:
         """Let an import find the revocations against someone even once their row is gone."""
-        query = "SELECT uid, name, member_id FROM people JOIN identities USING (id) WHERE id = ?"
+        # The list may still have the name that they had before an admin changed it.
+        query = (
+            "SELECT uid, name, json_extract(listed, '$.name'), member_id "
+            "FROM people JOIN identities USING (id) WHERE id = ?"
+        )
         with self._database.repeatable():
-            for row in self._database.rows(query, (person,)):
-                self._store.revocations.link_name(*row)
+            for uid, *names, member_id in self._database.rows(query, (person,)):
+                self._store.revocations.link_name(uid, filter(None, names), member_id)
 
     def lift_erasure(self, name: str, member_id: str | None) -> None:
         """Record that an admin has knowingly added someone again."""

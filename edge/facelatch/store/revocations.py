@@ -69,12 +69,13 @@ class Revocations:
         namesakes = self._journal.select(absent, name_field, other_than)
         return any(not (member_id and change.value) for change in namesakes)
 
-    def link_name(self, uid: str, name: str, member_id: str | None) -> None:
-        """Keep digests of someone's name and member id for as long as a revocation stands."""
+    def link_name(self, uid: str, names: Iterable[str], member_id: str | None) -> None:
+        """Keep digests of someone's names and member id for as long as a revocation stands."""
         changes = self._journal.about(uid)
         linked = {f for f, c in changes.items() if c.revoked and f.startswith(("name:", "member:"))}
         stands = any(change.revoked and field not in linked for field, change in changes.items())
-        for field in set(name_fields(name, member_id)) - linked if stands else linked:
+        wanted = {field for name in names for field in name_fields(name, member_id)}
+        for field in wanted - linked if stands else linked:
             self._journal.write(uid, field, member_id is not None, stands)
 
     def card(self, card: str) -> bool:

@@ -146,6 +146,14 @@ def test_a_pass_under_an_erased_person_s_name_lets_no_import_bring_them_back(api
     assert api.people() == [guest]
 
 
+def test_someone_renamed_and_then_erased_does_not_return_under_the_list_s_name(api):
+    rows = api.read_sheet(b"name,card\nBo Li,1:1").candidates
+    list(api.import_people(rows))
+    api.remove(api.rename("Bo Li", "Bo Ek").id)
+    list(api.import_people(rows))
+    assert api.people() == []
+
+
 def test_the_list_s_suspension_and_the_admin_s_are_apart(api):
     api.add_person("Ann", suspended=True)
     api.for_list().set_lapsed("Ann", True)
@@ -157,6 +165,7 @@ def test_the_list_s_suspension_and_the_admin_s_are_apart(api):
 def test_a_follower_refuses_edits_and_says_where_to_go(api, follower):
     api.add_person("Ann", cards=["1:2"])
     follower.store.roster.put(**api.store.roster.export())
+    assert "followed an office" in api.plan_restore(backup(follower), PASSPHRASE).clashes[0]
     for edit in (
         lambda: follower.add_person("Bob"),
         lambda: follower.set_access("Ann", suspended=False),

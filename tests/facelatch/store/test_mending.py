@@ -195,6 +195,11 @@ class TestToday:
         new.restore(backup(api), PASSPHRASE)
         assert load_settings(new.home).door.model_fields_set == {"entry"}
 
+    def test_one_bad_setting_in_a_backup_does_not_cost_the_others(self, api, new):
+        api.home.settings.write_text('[door]\nentry = ["face+card"]\nlog_days = 0\n')
+        new.restore(backup(api), PASSPHRASE)
+        assert load_settings(new.home).door.model_fields_set == {"entry"}
+
     def test_a_backup_carries_every_field_and_an_office_s_site(self, api, new):
         api.set_schedule("Day", "Mon 08:00-18:00", exceptions="2031-12-24 closed", holidays="DE")
         api.set_group("Staff", "Day", doors=["Front"])
