@@ -41,7 +41,7 @@ def test_accents_and_spaces_may_be_written_either_way(written, tmp_path):
     ("rows", "message"),
     [
         ("Ann/3.jpg,Ann", "row 2: there is no"),
-        ("Ann/Ann_0002.jpg,Ann\0", "hidden character"),
+        ("Ann/Ann_0002.jpg,Ann\x07", "hidden character"),
         ("Ann/Ann_0002.jpg,", "row 2 has no person"),
         ("Ann/Ann_0002.jpg,Smith, Ann", "more cells"),
         ("Ann/Ann_0002.jpg,Ann\nAnn/Ann_0002.jpg,Bo", "listed for Ann too"),
