@@ -13,8 +13,6 @@ from facelatch.reasons import Reason
 from facelatch.store.person import Person
 from facelatch.vision.installed import Models, RosterLoader
 
-__all__ = ["Models", "Verifier"]
-
 if TYPE_CHECKING:
     from facelatch.enrolment.explain import Explanation
 

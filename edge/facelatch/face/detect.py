@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from facelatch.face.view import warp
 from facelatch.numeric.arrays import Array, Image
 from facelatch.numeric.runtime import LiteModel
 
@@ -55,7 +56,8 @@ class Detector:
         """The faces in a square window, which may reach past the picture's edges."""
         side = self._model.side
         zoom = side / window.width
-        square = _square(image, window, side)
+        matrix = np.array([[zoom, 0, -window.x * zoom], [0, zoom, -window.y * zoom]])
+        square = warp(image, matrix, (side, side), cv2.BORDER_CONSTANT)
         offsets, logits = self._model(cv2.cvtColor(square, cv2.COLOR_BGR2RGB), 2 / 255, -1)
         found = []
         for index in np.flatnonzero(logits.ravel() > 0):
@@ -65,23 +67,6 @@ class Detector:
             score = 1 / (1 + np.exp(-float(logits[0, index, 0])))
             found.append(Detection(Box(left, top, *pairs[1]), origin + pairs[2:4], float(score)))
         return merge(found)
-
-
-def _square(image: Image, window: Box, side: int) -> Image:
-    """The window at `side` pixels, black beyond the picture."""
-    zoom = side / window.width
-    left, top = max(round(window.x), 0), max(round(window.y), 0)
-    right, bottom = (round(start + window.width) for start in window[:2])
-    region = image[top:bottom, left:right]
-    x, y = (round(offset * zoom) for offset in (left - window.x, top - window.y))
-    square = np.zeros((side, side, 3), np.uint8)
-    height, width = (max(round(length * zoom), 1) for length in region.shape[:2])
-    place = square[max(y, 0) :, max(x, 0) :][:height, :width]
-    height, width = place.shape[:2]
-    # Sixteen samples to a pixel are enough against aliasing, and much quicker than averaging all.
-    doubled = cv2.resize(region, (2 * width, 2 * height))
-    place[:] = cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA)
-    return square
 
 
 def merge(detections: Iterable[Detection]) -> list[Detection]:

@@ -9,12 +9,14 @@ import numpy as np
 from facelatch.face.condition import Condition, condition_of
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
-from facelatch.face.view import STANDARD_POINTS, View
+from facelatch.face.view import EYES, MOUTH, STANDARD_POINTS, View
 from facelatch.reasons import Reason
 
 
 class Limits(NamedTuple):
     eye_distance: float
+    resolution: float
+    proportions: tuple[float, float]
     brightness: float
     glare: float
     sharpness: float
@@ -26,12 +28,12 @@ class Limits(NamedTuple):
 
 MATCHING = Limits(
     eye_distance=20, brightness=25, glare=0.6, sharpness=0.195, yaw=42, pitch=38,
-    obstructed=0.8, unfit=0.97,
+    obstructed=0.8, unfit=0.97, resolution=12, proportions=(0.55, 2.0),
 )  # fmt: skip
 # A poor enrolment weakens every later visit, so it is held to more.
 ENROLMENT = Limits(
     eye_distance=24, brightness=35, glare=0.4, sharpness=0.22, yaw=35, pitch=32,
-    obstructed=0.4, unfit=0.9,
+    obstructed=0.4, unfit=0.7, resolution=14, proportions=(0.7, 1.42),
 )  # fmt: skip
 # Of `View.room`. Faces that are cut off alike look alike, so with less than this a stranger who
 # stood in the same place could match.
@@ -44,6 +46,10 @@ _INNER_POINTS, _INNER_SIZE = STANDARD_POINTS - [28, 40], (56, 60)
 @dataclass(frozen=True)
 class Quality:
     eye_distance: float
+    #: How many different pixels lie between the eyes. Far fewer in a picture of enlarged blocks.
+    resolution: float
+    #: From the eyes to the mouth, in eye distances. A stretched picture gives an odd figure.
+    proportion: float
     #: The grey level, 0 to 255, that the brightest quarter of the face reaches.
     brightness: float
     #: The share of the face that is burnt out to white.
@@ -81,6 +87,7 @@ class Quality:
     def _fault(self, limits: Limits) -> Reason | None:
         condition = self.condition
         facing = abs(self.yaw) <= limits.yaw and abs(self.pitch) <= limits.pitch
+        shortest, longest = limits.proportions
         inverted = condition.likeliest_fault is Reason.UPSIDE_DOWN
         unobstructed = condition.obstructed <= limits.obstructed
         # In the order in which they are worth telling. An inverted face's angles mean nothing.
@@ -93,6 +100,8 @@ class Quality:
             (Reason.TURNED, facing),
             (condition.likeliest_fault, unobstructed),
             (Reason.BLURRED, self.sharpness >= limits.sharpness),
+            (Reason.POOR_PICTURE, self.resolution >= limits.resolution),
+            (Reason.POOR_PICTURE, shortest <= self.proportion <= longest),
             (condition.likeliest_fault, condition.unfit <= limits.unfit),
         )
         return next((reason for reason, passed in checks if not passed), None)
@@ -108,8 +117,11 @@ def assess(view: View) -> Quality:
         cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigma) for sigma in (0.8, 1.4, 4)
     )
     yaw, pitch = head_angles(view) if isinstance(view, Face) else (0.0, 0.0)
+    eyes, mouth = view.points[EYES].mean(axis=0), view.points[MOUTH].mean(axis=0)
     return Quality(
         eye_distance=view.eye_distance,
+        resolution=_resolution(view),
+        proportion=float(np.linalg.norm(mouth - eyes)) / view.eye_distance,
         brightness=float(np.searchsorted(levels, 0.75)),
         glare=float(1 - levels[249]),
         sharpness=cv2.norm(fine, middle) / (cv2.norm(middle, coarse) + 1),
@@ -119,3 +131,12 @@ def assess(view: View) -> Quality:
         framed=bool((view.room >= _ROOM_TO_ENROL).all()),
         condition=condition_of(view),
     )
+
+
+def _resolution(view: View) -> float:
+    """From how evenly the changes between neighbours are spread over the face's columns."""
+    low, high = np.maximum([view.points.min(axis=0), view.points.max(axis=0)], 0).astype(int)
+    rows = view.image[low[1] : high[1] : (high[1] - low[1]) // 32 + 1, low[0] : high[0] + 1, 1]
+    changes = abs(np.diff(rows.astype(np.float32))).sum(axis=0)
+    share = changes.sum() ** 2 / (len(changes) * (changes @ changes) + 1)
+    return float(share * view.eye_distance)

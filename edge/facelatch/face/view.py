@@ -18,6 +18,8 @@ EYES, NOSE, MOUTH = [0, 1], 2, [3, 4]
 # A stored crop has twice the standard resolution and a margin, for the sake of later bundles.
 _CROP_MARGIN = 16
 _CROP_SIDE = 2 * (STANDARD_SIDE + _CROP_MARGIN)
+# At these shrinkings, sixteen samples a pixel are nearly the mean of all, and far quicker.
+_QUICK_STEPS = (4, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +115,8 @@ def warp(
         width, height = (right - left) // step, (bottom - top) // step
         if width > 0 and height > 0:
             region = image[top : top + height * step, left : left + width * step]
+            if step in _QUICK_STEPS:
+                region = cv2.resize(region, (2 * width, 2 * height))
             image = cv2.resize(region, (width, height), interpolation=cv2.INTER_AREA)
             origin = transform(np.array([left, top]) + (step - 1) / 2, matrix)
             matrix = np.column_stack([matrix[:, :2] * step, origin])
