@@ -114,6 +114,8 @@ class Sync:
             return self._faulty()
         present = {row.person.id for row in rows if row.person}
         absent = [p for p in before.values() if Listed.of(p).member and p.id not in present]
+        if not any(Listed.of(person).member for person in before.values()):
+            self._name_those_left_alone([p for p in before.values() if p.id not in present])
         for person in absent:
             merger.suspend(person)
         for row in rows:
@@ -141,6 +143,14 @@ class Sync:
                 except Refusal as refusal:
                     self._warnings.append(f"{printable(candidate.name)}: {refusal}")
         return rows
+
+    def _name_those_left_alone(self, people: list[Person]) -> None:
+        """At a first sync, a leaver whom version 0.1.0 imported looks like one added by hand."""
+        self._warnings += [
+            f"{person.name}: Is not on the list, and keeps their access until you suspend them"
+            for person in people
+            if can_enter(person) and not person.guest
+        ]
 
     def _settle_shared_credentials(self, rows: list[Row]) -> None:
         """A lapsed member's row may still show the card or PIN that has gone to someone else."""

@@ -198,3 +198,10 @@ def test_a_new_spelling_of_a_suspended_name_gets_neither_card_nor_pin(api):
         plan = api.sync(api.read_sheet(b"name,card,pin\nJohn Ek,1:1,48291375"))
         john = api.person("John Ek")
         assert (john.cards, john.has_pin, len(plan.warnings)) == ((), False, 2)
+
+
+def test_the_first_sync_names_those_whom_it_will_never_suspend(api):
+    api.add_person("Lea", cards=["1:2"])
+    sheet = api.read_sheet(b"name,card\nAnn,1:1")
+    assert [warning.split(":")[0] for warning in api.sync(sheet).warnings] == ["Lea"]
+    assert api.sync(sheet).warnings == []
