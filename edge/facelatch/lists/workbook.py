@@ -47,6 +47,8 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 
 def _text(cell: Any) -> str:
     text = str(cell.value).strip()
+    if text and cell.font.strike:  # How a list that is kept by hand marks a leaver or a lost card.
+        raise FacelatchError(f"Row {cell.row} has text that is struck through; delete that text")
     if cell.data_type == "n" and re.fullmatch("0+", cell.number_format):
         return text.zfill(len(cell.number_format))  # A PIN that is shown with a leading zero.
     return text

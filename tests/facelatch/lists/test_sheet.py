@@ -221,3 +221,11 @@ def test_an_export_can_say_that_there_is_no_end(end):
 
 def test_never_paid_is_not_paid_for_ever():
     assert read("name,paid until\nAnn,never").candidates[0].problem
+
+
+def test_a_workbook_with_someone_struck_through_is_refused():
+    def strike(book):
+        book.active["A3"].font = openpyxl.styles.Font(strike=True)
+
+    with pytest.raises(FacelatchError, match="Row 3 has text that is struck through"):
+        read(workbook(["name", "card"], ["Ann", "1:1"], ["Bo", "1:2"], edit=strike))
