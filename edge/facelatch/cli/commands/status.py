@@ -57,4 +57,4 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
     for unknown in status.unknown_cards:
         seen = time.strftime("%H:%M:%S", time.localtime(unknown.time))
         yield "Card", f"{unknown.card} at {seen} was nobody's"
-    yield from (("Alarm", text) for text in status.alarms.values())
+    yield from (("Alarm", text) for text in dict.fromkeys(status.alarms.values()))
