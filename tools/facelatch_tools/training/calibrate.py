@@ -23,7 +23,8 @@ _TAIL_RANKS = (30, 1000)
 # High scores come from strangers of one sex and ethnic group. Those are taken to be this share of
 # the calibration's pairs, and at a door they may be everyone.
 _ALIKE_SHARE = 0.3
-_CONFLICT_QUANTILE = 0.999
+# At a door, the embedding matches so well that another matcher's poor day is a larger conflict.
+_CONFLICT_QUANTILE, _CONFLICT_ROOM = 0.999, 1.1
 _ROSTER_STEPS = (0, 10, 20, 50, 100, 200)
 # A roster is supported while its threshold is at most this far past what the counts can show.
 _MOST_EXTRAPOLATION = 25
@@ -156,4 +157,4 @@ def _most_conflict(trials: Sequence[Trials], sources: Mapping[str, Source], good
     scores = np.concatenate([one.mass.genuine for one in fused])
     conflicts = np.concatenate([one.conflict for one in fused])
     matched = conflicts[scores >= min(good, np.median(scores))]
-    return round(float(np.quantile(matched, _CONFLICT_QUANTILE)), 4)
+    return round(_CONFLICT_ROOM * float(np.quantile(matched, _CONFLICT_QUANTILE)), 4)
