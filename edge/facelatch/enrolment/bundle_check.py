@@ -7,9 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facelatch.bundle import BundleError
+from facelatch.bundle import Bundle, BundleError
 from facelatch.errors import FacelatchError
 from facelatch.face.view import View
+from facelatch.matching.calibration import Calibration
 from facelatch.recogniser import Recogniser
 from facelatch.store import Store
 from facelatch.store.keys import KeyLost
@@ -35,11 +36,12 @@ def check_against_people(store: Store, new: Models) -> None:
     if not installed or installed.id == new.installed.id or not (people := _some_people(store)):
         return
     result = _try(new.recogniser, people)
-    tried = result.tried
-    if not (problem := _problem(result, _Result(tried, recognised=tried, confused=0))):
-        return
+    problem = _problem(result, _Result(result.tried, recognised=result.tried, confused=0))
     with suppress(FacelatchError):  # The installed bundle may be damaged.
-        problem = _problem(result, _try(Models(installed).recogniser, people))
+        old = Models(installed)
+        problem = problem and _problem(result, _try(old.recogniser, people))
+        calibrations = Calibration.of(Bundle(installed.path)), new.recogniser.calibration
+        problem = problem or _lost_face_alone(*calibrations, store.faces.count())
     if problem:
         raise BundleError(
             f"This bundle {problem}, so the installed one stays; export one from the default "
@@ -52,6 +54,14 @@ def _problem(new: _Result, old: _Result) -> str | None:
         return f"refuses {new.tried - new.recognised} of {new.tried} pictures of the stored people"
     if new.confused > old.confused + _MOST_CONFUSED * new.tried:
         return f"takes {new.confused} of {new.tried} stored pictures for someone else"
+    return None
+
+
+def _lost_face_alone(old: Calibration, new: Calibration, faces: int) -> str | None:
+    """Whoever installs other matchers has chosen that, and is only warned."""
+    alike = old.sources.keys() == new.sources.keys()
+    if alike and new.supported_roster < faces <= old.supported_roster:
+        return "was calibrated on too few people to let the stored ones in by face alone"
     return None
 
 

@@ -81,3 +81,15 @@ def test_a_bundle_that_fails_the_stored_people_is_refused_unless_forced(
         classic.install_bundle(bad.path)
     assert state(classic) == before
     assert classic.install_bundle(bad.path, force=True).id == bad.id
+
+
+def test_a_bundle_from_too_few_people_does_not_end_entry_by_face(
+    api, door_bundle, photos, tmp_path
+):
+    api.enrol("Ann", photos("s5", 1))
+    parts = {name: door_bundle.read(name) for name in door_bundle.hashes}
+    weak = {"calibration": door_bundle.facts["calibration"] | {"supported_roster": 0}}
+    bundle = write_bundle(tmp_path / "weak.bundle", "door", parts, door_bundle.facts | weak)
+    with pytest.raises(BundleError, match="too few people"):
+        api.install_bundle(bundle.path)
+    assert "classic" not in api.install_bundle(bundle.path, force=True).warnings[0]
