@@ -1,5 +1,9 @@
 """Each step and each matcher alone."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
+from facelatch.face.landmarks import Face
 from facelatch.face.quality import assess
 from facelatch.liveness.texture import TextureCheck
 from facelatch.matching.embedding import Embedder
@@ -18,7 +22,7 @@ def report(setting: Setting) -> str:
         gallery = makers[matcher]([templates[:3]] * ROSTER)
         return amount(race([gallery.scores], templates)[0], "ms")
 
-    steps = [
+    steps: list[tuple[str, Callable[[Face], object], str]] = [
         ("Detect, near", lambda face: finder.detect(face.image), ""),
         ("Detect, far", lambda face: finder.detect(face.image, far=True), ""),
         ("Follow the landmarks", lambda face: finder.follow(face.image, face), ""),
@@ -32,7 +36,12 @@ def report(setting: Setting) -> str:
         ("LGBP", recogniser.matchers.lgbp.describe, scoring("lgbp")),
         ("SIFT, local and global", recogniser.matchers.sift.describe, scoring("sift_regions")),
     ]
+
+    def cost(work: Callable[[Face], object]) -> str:
+        # On a copy, for which no frontal face has been kept.
+        return amount(race([lambda face: work(replace(face))], faces)[0], "ms")
+
     return table(
         ("Step", "One face in a frame", f"Scoring {ROSTER} people"),
-        ((name, amount(race([work], faces)[0], "ms"), scores) for name, work, scores in steps),
+        ((name, cost(work), scores) for name, work, scores in steps),
     )
