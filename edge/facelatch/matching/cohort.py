@@ -83,8 +83,8 @@ def _means(people: People, key: str, size: int) -> Array:
 
 
 def _level(scores: Array | None, share: float) -> float:
-    if scores is None:
+    known = np.empty(0) if scores is None else scores[np.isfinite(scores)]
+    if not len(known):
         return np.nan
-    known = scores[np.isfinite(scores)]
     nearest = min(max(round(share * len(known)), _LEAST_NEAREST), len(known))
-    return min(float(np.partition(known, -nearest)[-nearest:].mean()), _HIGHEST_LEVEL) if len(known) else np.nan
+    return min(float(np.partition(known, -nearest)[-nearest:].mean()), _HIGHEST_LEVEL)
