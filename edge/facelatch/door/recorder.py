@@ -59,8 +59,23 @@ class Recorder:
             self._lost += 1
 
     def tick(self) -> None:
+        self._save_what_waits()
+        if self._is_free and self._clock.now() >= self._prune_at:
+            self._prune_at = self._clock.now() + PRUNE_SECONDS
+            self._note_roster_age()
+            days, date = self.log_days, self._sure_date()
+            self._worker.do(
+                lambda store: store.log.prune(days, date), lambda _: None, self._retry_later
+            )
+
+    @property
+    def _is_free(self) -> bool:
+        return not self._worker.backlog and time.monotonic() >= self._retry_at
+
+    def _save_what_waits(self) -> None:
+        """The first job of all is to read the saved state."""
         self._save_lockdown()
-        if self._worker.backlog or time.monotonic() < self._retry_at:
+        if not self._is_free:
             return
         if not self._restored:
             self._worker.do(_load, self._restore, self._retry_later)
@@ -69,13 +84,6 @@ class Recorder:
             state = {**self._machine.saved(), _SURE_DATE: self._sure_date()}
             save = partial(_save, list(self._buffer), state)
             self._worker.do(save, self._saved, self._retry_later)
-        elif self._clock.now() >= self._prune_at:
-            self._prune_at = self._clock.now() + PRUNE_SECONDS
-            self._note_roster_age()
-            days, date = self.log_days, self._sure_date()
-            self._worker.do(
-                lambda store: store.log.prune(days, date), lambda _: None, self._retry_later
-            )
 
     def settle(self) -> None:
         """Wait a little for the disk to catch up. Only while the door is locked."""
@@ -83,7 +91,7 @@ class Recorder:
         self._retry_at = -math.inf
         self._lockdown_retry_at = -math.inf
         while time.monotonic() < give_up:
-            self.tick()
+            self._save_what_waits()
             if not (self._worker.backlog or self._lockdown_worker.backlog):
                 return
             self._loop.run_posted(give_up - time.monotonic())

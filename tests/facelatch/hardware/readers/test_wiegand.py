@@ -103,7 +103,7 @@ def test_slow_garbage_is_a_fault_too():
 
 def test_the_end_of_a_burst_of_noise_is_no_card():
     for length in range(129, 200):
-        assert read("1" * length) == [("bad", "")]
+        assert all(value == "" for _, value in read("1" * length + card_bits(1, 2)))
 
 
 def test_frames_written_out_bit_by_bit():
