@@ -162,6 +162,15 @@ start_and_watch() {
   done
 }
 
+# Files that the failed release added go too: they would tell the next one that changes were lost.
+restore_snapshot() {
+  local snapshot=$1 data=$2 path
+  while IFS= read -r -d '' path; do
+    [[ -e $snapshot/$path || -L $snapshot/$path ]] || rm -rf "${data:?}/$path"
+  done < <(find "$data" -mindepth 1 -depth -printf '%P\0')
+  cp -a "$snapshot/." "$data"
+}
+
 # Moves from the current release to another, or ends up back on the current one.
 switch_to() {
   local new=$1 old running
@@ -184,8 +193,7 @@ switch_to() {
     activate "$old"
     # The other release may have migrated the database before it failed.
     if ! opens_data "$old" 2>/dev/null && [[ -e $SNAPSHOT/facelatch.db ]]; then
-      rm -f $DATA/facelatch.db-{wal,shm}
-      cp -a $SNAPSHOT/. $DATA
+      restore_snapshot $SNAPSHOT $DATA
     fi
     start_and_watch "${running[@]}" || say "The door has not started; see: journalctl -u facelatch"
   fi

@@ -53,6 +53,19 @@ def test_the_memory_cgroup_is_switched_on_and_the_owners_choice_kept(tmp_path, b
     assert cmdline.read_bytes() == before
 
 
+def test_a_failed_upgrade_leaves_the_data_exactly_as_it_was(tmp_path):
+    before, data = tmp_path / "before", tmp_path / "data"
+    (before / "keys").mkdir(parents=True)
+    for name in ("facelatch.db", "keys/ada"):
+        (before / name).write_text("old")
+    shutil.copytree(before, data)
+    (data / "new folder").mkdir()
+    for name in ("facelatch.db", "facelatch.db-wal", "keys/new", "new folder/file"):
+        (data / name).write_text("new")
+    call(f'restore_snapshot "{before}"', data)
+    assert run("diff", "-r", before, data).returncode == 0
+
+
 def test_pip_leaves_out_the_systems_extra_index(tmp_path):
     (tmp_path / "pip.conf").write_text("[global]\nextra-index-url = file:///rebuilt\n")
     pip = f"PIP_CONFIG_FILE={tmp_path}/pip.conf {sys.executable} -m pip download --retries=0"
