@@ -19,6 +19,7 @@ from facelatch.store.dated_hours import format_exceptions
 from facelatch.store.hours import format_hours
 from facelatch.store.moments import format_limit
 from facelatch.store.person import WAYS
+from facelatch.system.plurals import counted
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("facelatch.admin"),
@@ -31,7 +32,7 @@ _templates = jinja2.Environment(
 _templates.globals.update(all_ways=WAYS)
 _templates.filters.update(
     brief=wording.brief,
-    counted=wording.counted,
+    counted=counted,
     credentials=wording.credentials,
     day=wording.day,
     day_and_time=wording.day_and_time,

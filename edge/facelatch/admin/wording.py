@@ -18,6 +18,7 @@ from facelatch.people.standing import (
 )
 from facelatch.reasons import Reason
 from facelatch.store.groups import Group
+from facelatch.system.plurals import counted
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
@@ -160,10 +161,6 @@ def without_options(message: str) -> str:
 
 def ways(entry: Iterable[str]) -> str:
     return capitalised(ways_in_words(cast(Iterable[Way], entry)))
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
 
 
 def day(moment: date) -> str:

@@ -41,10 +41,6 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], empty: str) -> N
         say("  ".join(padded).rstrip())
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def photos_json(photos: Sequence[PhotoReport]) -> list[dict[str, object]]:
     return [{"file": photo.name, "reason": photo.reason, "kept": photo.kept} for photo in photos]
 

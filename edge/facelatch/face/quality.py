@@ -10,12 +10,14 @@ from facelatch.face.condition import Condition, condition_of
 from facelatch.face.landmarks import Face
 from facelatch.face.pose import head_angles
 from facelatch.face.view import EYES, MOUTH, STANDARD_POINTS, View
+from facelatch.numeric.arrays import Image
 from facelatch.reasons import Reason
 
 
 class Limits(NamedTuple):
     eye_distance: float
     resolution: float
+    tones: int
     proportions: tuple[float, float]
     brightness: float
     glare: float
@@ -28,12 +30,12 @@ class Limits(NamedTuple):
 
 MATCHING = Limits(
     eye_distance=20, brightness=25, glare=0.6, sharpness=0.195, yaw=42, pitch=38,
-    obstructed=0.8, unfit=0.97, resolution=12, proportions=(0.55, 2.0),
+    obstructed=0.8, unfit=0.97, resolution=12, tones=9, proportions=(0.55, 2.0),
 )  # fmt: skip
 # A poor enrolment weakens every later visit, so it is held to more.
 ENROLMENT = Limits(
     eye_distance=24, brightness=35, glare=0.4, sharpness=0.22, yaw=35, pitch=32,
-    obstructed=0.4, unfit=0.7, resolution=14, proportions=(0.7, 1.42),
+    obstructed=0.4, unfit=0.7, resolution=14, tones=10, proportions=(0.7, 1.42),
 )  # fmt: skip
 # Of `View.room`. Faces that are cut off alike look alike, so with less than this a stranger who
 # stood in the same place could match.
@@ -48,6 +50,9 @@ class Quality:
     eye_distance: float
     #: How many different pixels lie between the eyes. Far fewer in a picture of enlarged blocks.
     resolution: float
+    #: How many of 16 steps from its darkest grey to its lightest are in use. Posterised faces
+    #: have few, and look alike.
+    tones: int
     #: From the eyes to the mouth, in eye distances. A stretched picture gives an odd figure.
     proportion: float
     #: The grey level, 0 to 255, that the brightest quarter of the face reaches.
@@ -101,6 +106,7 @@ class Quality:
             (condition.likeliest_fault, unobstructed),
             (Reason.BLURRED, self.sharpness >= limits.sharpness),
             (Reason.POOR_PICTURE, self.resolution >= limits.resolution),
+            (Reason.POOR_PICTURE, self.tones >= limits.tones),
             (Reason.POOR_PICTURE, shortest <= self.proportion <= longest),
             (condition.likeliest_fault, condition.unfit <= limits.unfit),
         )
@@ -118,9 +124,11 @@ def assess(view: View) -> Quality:
     )
     yaw, pitch = head_angles(view) if isinstance(view, Face) else (0.0, 0.0)
     eyes, mouth = view.points[EYES].mean(axis=0), view.points[MOUTH].mean(axis=0)
+    rows = _sampled_rows(view)
     return Quality(
         eye_distance=view.eye_distance,
-        resolution=_resolution(view),
+        resolution=_resolution(rows, view.eye_distance),
+        tones=_tones(rows),
         proportion=float(np.linalg.norm(mouth - eyes)) / view.eye_distance,
         brightness=float(np.searchsorted(levels, 0.75)),
         glare=float(1 - levels[249]),
@@ -133,10 +141,23 @@ def assess(view: View) -> Quality:
     )
 
 
-def _resolution(view: View) -> float:
-    """From how evenly the changes between neighbours are spread over the face's columns."""
+def _sampled_rows(view: View) -> Image:
+    """Some rows of the picture's own pixels, from eyes to mouth. A warp would blend them."""
     low, high = np.maximum([view.points.min(axis=0), view.points.max(axis=0)], 0).astype(int)
-    rows = view.image[low[1] : high[1] : (high[1] - low[1]) // 32 + 1, low[0] : high[0] + 1, 1]
+    return view.image[low[1] : high[1] : (high[1] - low[1]) // 32 + 1, low[0] : high[0] + 1, 1]
+
+
+def _resolution(rows: Image, eye_distance: float) -> float:
+    """From how evenly the changes between neighbours are spread over the face's columns."""
     changes = abs(np.diff(rows.astype(np.float32))).sum(axis=0)
     share = changes.sum() ** 2 / (len(changes) * (changes @ changes) + 1)
-    return float(share * view.eye_distance)
+    return float(share * eye_distance)
+
+
+def _tones(rows: Image) -> int:
+    if not rows.size:
+        return 0
+    ranked = np.sort(rows, axis=None)
+    middle = ranked[ranked.size // 50 : ranked.size - ranked.size // 50].astype(np.int32)
+    steps = (middle - middle[0]) * 16 // (middle[-1] - middle[0] + 1)
+    return int((np.bincount(steps) > middle.size / 200).sum())

@@ -41,6 +41,14 @@ def covered(view, box, colour):
     return View(cv2.fillPoly(view.image.copy(), [outline], colour), view.points)
 
 
+@pytest.mark.parametrize("levels", [2, 3, 4, 6])
+def test_a_face_in_a_few_grey_levels_is_refused(faces, levels):
+    for face in faces:
+        posterised = (face.image // (256 / levels) * 255 / (levels - 1)).astype(np.uint8)
+        quality = assess(View(posterised, face.points))
+        assert quality.reason and quality.enrolment_reason  # noqa: PT018
+
+
 @pytest.mark.parametrize("lamp", LAMPS)
 def test_a_bare_face_is_clear_under_any_lamp(faces, lamp):
     assert {assess(lit(face, lamp)).reason for face in faces} == {None}

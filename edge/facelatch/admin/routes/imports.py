@@ -10,11 +10,12 @@ from pydantic import BaseModel, Field, Json
 from facelatch.admin.routes.enrolment import Consent, Photo, uploads
 from facelatch.admin.routes.forms import Body, Text
 from facelatch.admin.state import Api
-from facelatch.admin.wording import counted, day_and_time, ending, ways, without_options
+from facelatch.admin.wording import day_and_time, ending, ways, without_options
 from facelatch.api import Access, Candidate, Facelatch, Outcome
 from facelatch.lists.candidate import Effect
 from facelatch.lists.changes import Change, Kind
 from facelatch.lists.sheet import Sheet
+from facelatch.system.plurals import counted
 
 router = APIRouter(tags=["imports"])
 

@@ -5,9 +5,10 @@ import click
 
 from facelatch.api import Facelatch
 from facelatch.cli.options import pass_api, passphrase_from, passphrase_option
-from facelatch.cli.output import counted, say, warn
+from facelatch.cli.output import say, warn
 from facelatch.errors import FacelatchError
 from facelatch.system.files import write_atomically
+from facelatch.system.plurals import counted
 
 
 @click.command("backup")

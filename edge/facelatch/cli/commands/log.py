@@ -8,9 +8,10 @@ import click
 from facelatch.api import Entry, Facelatch, LogFilter
 from facelatch.cli.group import EXIT_REFUSED
 from facelatch.cli.options import pass_api
-from facelatch.cli.output import counted, json_line, json_option, note, say, table
+from facelatch.cli.output import json_line, json_option, note, say, table
 from facelatch.store.log_filter import KINDS, Kind
 from facelatch.store.moments import format_moment, iso_moment, parse_moment
+from facelatch.system.plurals import counted
 
 _SHOWN = 50
 

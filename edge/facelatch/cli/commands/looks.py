@@ -2,8 +2,9 @@ import click
 
 from facelatch.api import Facelatch
 from facelatch.cli.options import pass_api
-from facelatch.cli.output import counted, json_line, json_option, say, table
+from facelatch.cli.output import json_line, json_option, say, table
 from facelatch.store.moments import format_moment, iso_moment
+from facelatch.system.plurals import counted
 
 
 @click.command("looks")

@@ -4,8 +4,9 @@ import click
 
 from facelatch.api import Facelatch
 from facelatch.cli.options import pass_api
-from facelatch.cli.output import counted, json_line, json_option, say, warn
+from facelatch.cli.output import json_line, json_option, say, warn
 from facelatch.home import Home
+from facelatch.system.plurals import counted
 
 
 @click.group("models")

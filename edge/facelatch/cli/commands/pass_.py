@@ -4,8 +4,9 @@ import click
 
 from facelatch.api import Facelatch
 from facelatch.cli.options import access_from, access_options, note_standing, pass_api
-from facelatch.cli.output import counted, json_line, json_option, say
+from facelatch.cli.output import json_line, json_option, say
 from facelatch.store.moments import format_moment, iso_moment
+from facelatch.system.plurals import counted
 
 
 @click.command("pass")

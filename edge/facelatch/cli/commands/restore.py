@@ -7,10 +7,11 @@ import click
 
 from facelatch.api import Facelatch
 from facelatch.cli.options import existing, passphrase_from, passphrase_option
-from facelatch.cli.output import counted, note, say, warn
+from facelatch.cli.output import note, say, warn
 from facelatch.home import Home
 from facelatch.store.moments import format_moment
 from facelatch.store.names import folded, not_found
+from facelatch.system.plurals import counted
 
 if TYPE_CHECKING:
     from facelatch.store.restore import RestorePlan

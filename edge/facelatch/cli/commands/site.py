@@ -8,12 +8,13 @@ import click
 
 from facelatch.api import Facelatch
 from facelatch.cli.options import access_from, access_options, pass_api
-from facelatch.cli.output import counted, json_line, json_option, note, say, table, warn
+from facelatch.cli.output import json_line, json_option, note, say, table, warn
 from facelatch.enrolment.results import Mode
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
 from facelatch.site.office import INVITATION_MINUTES, Site
 from facelatch.site.server import DEFAULT_LISTEN, accounts_file, has_own_servers
+from facelatch.system.plurals import counted
 
 
 @click.group("site")
