@@ -7,7 +7,6 @@ import click
 from facelatch.api import Crop, EnrolmentRefusal, Facelatch
 from facelatch.cli.options import access_from, access_options, existing, pass_api
 from facelatch.cli.output import (
-    counted,
     json_line,
     json_option,
     note,
@@ -19,6 +18,7 @@ from facelatch.cli.output import (
 from facelatch.enrolment.results import Mode
 from facelatch.errors import PhotoError, Refusal
 from facelatch.reasons import Reason
+from facelatch.system.plurals import counted
 
 
 @click.command("enroll")

@@ -11,7 +11,6 @@ from facelatch.api import Access, Candidate, Facelatch, Outcome
 from facelatch.cli.group import EXIT_REFUSED
 from facelatch.cli.options import access_from, access_options, existing, pass_api
 from facelatch.cli.output import (
-    counted,
     json_line,
     json_option,
     note,
@@ -23,6 +22,7 @@ from facelatch.cli.output import (
 from facelatch.errors import FacelatchError
 from facelatch.store.moments import format_limit, iso_moment
 from facelatch.store.names import folded
+from facelatch.system.plurals import counted
 
 if TYPE_CHECKING:
     from facelatch.lists.changes import Change
