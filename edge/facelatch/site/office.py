@@ -16,7 +16,7 @@ from facelatch.door.remote import set_lockdown
 from facelatch.errors import FacelatchError
 from facelatch.settings import load_settings
 from facelatch.settings.site import parse_address
-from facelatch.site import server
+from facelatch.site import DEFAULT_LISTEN, INVITATION_MINUTES, server
 from facelatch.site.code import DOOR_ID_BYTES, JoinCode
 from facelatch.site.crypto import to_bytes, to_text
 from facelatch.site.ledger import Ledger
@@ -27,7 +27,6 @@ from facelatch.store.names import clean_name, folded, not_found
 from facelatch.store.office import Office
 from facelatch.vision.client import enrolment_crops
 
-INVITATION_MINUTES = 15
 #: A door that has not reported for this long has missed two reports.
 _OFFLINE_SECONDS = 25.0
 _COMMAND_SECONDS = 75.0
@@ -129,7 +128,7 @@ class Site:
         from facelatch.site.certificates import server_certificate
 
         try:
-            listen = parse_address(listen or server.DEFAULT_LISTEN)
+            listen = parse_address(listen or DEFAULT_LISTEN)
         except ValueError as error:
             raise FacelatchError(f"Cannot listen there; {error}") from None
         name = door_name(name)

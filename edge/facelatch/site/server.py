@@ -21,7 +21,6 @@ from facelatch.site.linux import end_with_parent, interface_addresses
 from facelatch.site.state import SiteState
 
 #: Not NATS's usual 4222, on which Debian's package starts a server of its own.
-DEFAULT_LISTEN = "0.0.0.0:4280"
 MAX_PAYLOAD = 8 * 2**20
 
 _EVERY_INTERFACE = ("0.0.0.0", "[::]")

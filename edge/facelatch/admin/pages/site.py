@@ -5,7 +5,8 @@ from starlette.responses import HTMLResponse
 
 from facelatch.admin.rendering import render
 from facelatch.admin.state import Api, Shared
-from facelatch.site.office import INVITATION_MINUTES, Site
+from facelatch.site import INVITATION_MINUTES
+from facelatch.site.office import Site
 
 router = APIRouter()
 

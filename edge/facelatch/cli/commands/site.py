@@ -2,7 +2,7 @@ import logging
 import sys
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,9 +12,11 @@ from facelatch.cli.output import json_line, json_option, note, say, table, warn
 from facelatch.enrolment.results import Mode
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
-from facelatch.site.office import INVITATION_MINUTES, Site
-from facelatch.site.server import DEFAULT_LISTEN, accounts_file, has_own_servers
+from facelatch.site import DEFAULT_LISTEN, INVITATION_MINUTES
 from facelatch.system.plurals import counted
+
+if TYPE_CHECKING:
+    from facelatch.site.office import Site
 
 
 @click.group("site")
@@ -29,7 +31,7 @@ def command() -> None:
 def create(home: Home, listen: str | None, name: str) -> None:
     """Make this home the office of a new site."""
     with Facelatch(home, create=True) as api:
-        Site(api).create(listen, name)
+        _site(api).create(listen, name)
     say('This home is now an office. Keep "facelatch site run" running, and invite each door')
     _remind_of_accounts(home)
 
@@ -40,7 +42,7 @@ def create(home: Home, listen: str | None, name: str) -> None:
 @pass_api
 def invite(api: Facelatch, door: str, as_json: bool) -> None:
     """Print a code with which DOOR can join, once."""
-    invitation = Site(api).invite(door)
+    invitation = _site(api).invite(door)
     _remind_of_accounts(api.home)
     if as_json:
         json_line(**invitation._asdict())
@@ -96,7 +98,7 @@ def leave(api: Facelatch) -> None:
 @pass_api
 def doors(api: Facelatch, as_json: bool) -> None:
     """List the doors, and how fresh each one's roster is."""
-    listed = Site(api).doors()
+    listed = _site(api).doors()
     if as_json:
         for door in listed:
             json_line(**asdict(door))
@@ -115,7 +117,7 @@ def doors(api: Facelatch, as_json: bool) -> None:
 @pass_api
 def remove(api: Facelatch, door: str) -> None:
     """Shut DOOR out of all that follows."""
-    say(f"Removed {Site(api).remove(door)}. It still holds the roster that it had")
+    say(f"Removed {_site(api).remove(door)}. It still holds the roster that it had")
     _remind_of_accounts(api.home)
 
 
@@ -124,7 +126,7 @@ def remove(api: Facelatch, door: str) -> None:
 @pass_api
 def unlock(api: Facelatch, door: str) -> None:
     """Unlock DOOR for its usual few seconds."""
-    moved = Site(api).unlock(door)
+    moved = _site(api).unlock(door)
     say("Unlocked" if moved else "Logged, but a dry run or a test is holding the lock shut")
 
 
@@ -134,7 +136,7 @@ def unlock(api: Facelatch, door: str) -> None:
 @pass_api
 def lockdown(api: Facelatch, state: str, door: str | None) -> None:
     """Start or end a lockdown at every door."""
-    faults = Site(api).lockdown(state == "on", door)
+    faults = _site(api).lockdown(state == "on", door)
     done = "In lockdown" if state == "on" else "Lockdown ended"
     rows = [(name, fault or done) for name, fault in faults.items()]
     table(("Door", "Result"), rows, "There are no doors yet")
@@ -163,7 +165,7 @@ def enroll(
     """Enrol NAME's face at the camera of DOOR."""
     access = access_from(api, **options)
     api.enrolling(name, mode or "new", **access)
-    views = Site(api).capture_face(door, note)
+    views = _site(api).capture_face(door, note)
     done = api.enrol(name, views, mode=mode or "new", consent=consent, twin=twin, **access)
     warn(done.warnings)
     say(f"{done.person.name} now has {counted(done.person.looks, 'look')}")
@@ -174,7 +176,7 @@ def enroll(
 @pass_api
 def erasures(api: Facelatch, as_json: bool) -> None:
     """Show which doors have confirmed each erasure."""
-    listed = Site(api).erasures()
+    listed = _site(api).erasures()
     if as_json:
         for erasure in listed:
             json_line(**erasure._asdict())
@@ -202,5 +204,13 @@ def run(home: Home) -> None:
 
 
 def _remind_of_accounts(home: Home) -> None:
+    from facelatch.site.server import accounts_file, has_own_servers
+
     if has_own_servers(home):
         note(f"Now copy {accounts_file(home)} to your NATS servers, and reload them")
+
+
+def _site(api: Facelatch) -> "Site":
+    from facelatch.site.office import Site
+
+    return Site(api)
