@@ -96,6 +96,12 @@ def test_what_ends_a_hold(rig, scheduled, end, reason):
     assert not rig.machine.alarms
 
 
+def test_a_hold_that_runs_out_leaves_the_schedule_to_the_keyholder(rig):
+    rig.unlock(60)
+    rig.wait(60)
+    assert rig.show("card", KEYHOLDER) == ("held_unlocked", "schedule")
+
+
 def test_a_restart_never_unlocks(rig):
     rig.unlock(HOUR)
     after = Rig((False, rig.machine.saved()), continuous_duty=True)

@@ -199,3 +199,30 @@ def test_an_event_is_described_with_its_own_time():
     clock = time.strftime("%H:%M:%S", time.localtime(1234))
     event = Event("alarm_cleared", None, Reason.HELD_OPEN, 1234)
     assert event.describe() == f"{clock}  alarm cleared    held open"
+
+
+def test_the_exit_button_unlocks_for_the_doors_own_time():
+    rig = Rig(unlock_seconds=0.5)
+    rig.machine.press_exit()
+    assert rig.machine.deadline == 0.5
+
+
+def test_a_paused_guess_counts_against_a_card_only_if_it_is_recent_and_could_have_opened():
+    rig = Rig(entry=["card+pin"])
+    for _ in range(6):
+        rig.show("pin")
+    rig.wait(21)
+    rig.show("card", ADA)
+    assert rig.machine.saved()["pauses"].keys() == {"pin"}
+    for _ in range(8):
+        rig.show("pin")
+        rig.show("card", ADA)
+    assert rig.pause("pin after card of 1") == 60
+
+
+def test_a_paused_try_does_not_count_against_the_right_one_after_it():
+    rig = Rig(entry=["card+pin"])
+    for _ in range(6):
+        rig.show("pin")
+    rig.show("pin", ADA)
+    assert rig.machine.saved()["pauses"].keys() == {"pin"}

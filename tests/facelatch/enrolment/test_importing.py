@@ -13,7 +13,7 @@ SHEET = b"""\
 First name,Surname,PIN,Card number,Groups,Expires,Status,Notes
 Ann,Ek,482913.0,1:2;1:3,staff,31 March 2037,active,founder
 Bob,Ek,'048291,,,-,inactive
-ann,ek,739182
+ann,ek,739182,,,,active
 Cy,Ek,482913
 Di,Ek,,65538
 Ed,Ek,,,Staf

@@ -10,4 +10,4 @@ def test_the_benchmark_fetches_every_page_and_times_relocks(classic_bundle, monk
         monkeypatch.setattr(pages, name, value)
     report = pages.report(classic_bundle.path)
     for measure in [*pages.PAGES, "Latest relock, 2 clients flooding"]:
-        assert f"| {measure} |" in report
+        assert f"| {measure} |" in " ".join(report.split())
