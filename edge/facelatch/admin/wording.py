@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple, cast
 
 from facelatch.api import Person
-from facelatch.core.events import Status
 from facelatch.core.rights import Way
+from facelatch.ipc.status import Status
 from facelatch.people.standing import (
     Standing,
     allowances_in_words,

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from facelatch.api import Facelatch
-from facelatch.core.events import Status
 from facelatch.doctor import service
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
 from facelatch.doctor.trial import TrialFailed, in_subprocess
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
+from facelatch.ipc.status import Status
 from facelatch.settings.camera import CameraSettings, source_kind, source_label
 from facelatch.vision.client import CameraReport, health, preview
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from facelatch.core.events import Status
 from facelatch.doctor import service
 from facelatch.doctor.finding import Finding, fault, fault_from, ok, skipped, warning
 from facelatch.home import Home
+from facelatch.ipc.status import Status
 from facelatch.settings.model import Settings
 from facelatch.settings.relay import Relay
 

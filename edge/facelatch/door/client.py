@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import Any, Self
 
 from facelatch.core.claims import FRESH_SECONDS
-from facelatch.core.events import Event, Status
+from facelatch.core.events import Event
 from facelatch.core.machine import LONGEST_HOLD
 from facelatch.errors import FacelatchError, Refusal
 from facelatch.home import Home
 from facelatch.ipc import sockets
 from facelatch.ipc.control import Command, Input, Reply, Request
 from facelatch.ipc.framing import Channel, GarbledMessage
+from facelatch.ipc.status import Status
 
 _ANSWERS = ("unlocked", "would_unlock", "denied", "doorbell", "door_opened", "door_closed")
 

@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from facelatch.core.events import Event, Status
+from facelatch.core.events import Event
 from facelatch.door.client import DoorClient, DoorUnavailable
 from facelatch.home import Home
+from facelatch.ipc.status import Status
 
 RETRY_SECONDS = 0.25
 FIRST_TRY_SECONDS = 5.0

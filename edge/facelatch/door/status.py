@@ -2,10 +2,10 @@
 
 import os
 
-from facelatch.core.events import Pause, Status
 from facelatch.core.machine import Machine
 from facelatch.door.lookups import Lookups
 from facelatch.door.vision_link import VisionLink
+from facelatch.ipc.status import Pause, Status
 from facelatch.settings.relay import Relay
 
 _PLURALS = {"face": "faces", "pin": "PINs", "card": "cards"}

@@ -2,7 +2,7 @@
 
 import threading
 
-from facelatch.core.events import UnknownCard
+from facelatch.ipc.status import UnknownCard
 from facelatch.store.cards import facility_of
 
 KEEP_SECONDS = 3600.0

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from facelatch.core.events import Event, Status
+from facelatch.core.events import Event
 from facelatch.ipc.framing import Message
+from facelatch.ipc.status import Status
 from facelatch.reasons import Reason
 
 Input = Literal["card", "pin", "bell", "exit", "door-open", "door-shut"]

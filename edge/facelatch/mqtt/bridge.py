@@ -8,12 +8,13 @@ from contextlib import closing, suppress
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from facelatch.core.events import Event, Status
+from facelatch.core.events import Event
 from facelatch.door.client import DoorClient
 from facelatch.door.feed import following, status_of
 from facelatch.door.remote import set_lockdown
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
+from facelatch.ipc.status import Status
 from facelatch.mqtt.broker import BrokerError, connected
 from facelatch.mqtt.link_state import CONNECTED, LinkStateFile
 from facelatch.mqtt.tickets import Tickets

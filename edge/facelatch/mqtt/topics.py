@@ -4,7 +4,8 @@ import json
 from importlib.metadata import version
 from typing import NamedTuple
 
-from facelatch.core.events import Event, Status
+from facelatch.core.events import Event
+from facelatch.ipc.status import Status
 from facelatch.reasons import Reason
 from facelatch.settings.mqtt import MqttSettings
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from facelatch.core.events import Status
 from facelatch.errors import FacelatchError
+from facelatch.ipc.status import Status
 
 
 class Condition(msgspec.Struct, frozen=True):

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from facelatch.core.events import Pause
 from facelatch.doctor import door_checks
+from facelatch.ipc.status import Pause
 from facelatch.reasons import Reason
 from facelatch.settings import Settings, update_settings
 

@@ -13,10 +13,10 @@ from facelatch.admin.routes.log import KINDS
 from facelatch.admin.routes.people import unknown_cards
 from facelatch.admin.state import CurrentCaller, Shared
 from facelatch.api import Facelatch, LogFilter
-from facelatch.core.events import Pause
 from facelatch.door.feed import status_of
 from facelatch.door.remote import in_lockdown, stopped_lock_state
 from facelatch.errors import FacelatchError
+from facelatch.ipc.status import Pause
 from facelatch.store import StoreError
 
 RECENT = LogFilter(

@@ -15,9 +15,9 @@ from facelatch.admin.routes.forms import Id
 from facelatch.admin.routes.people import PeopleQuery, has_reader, unknown_cards
 from facelatch.admin.state import Api, Shared
 from facelatch.api import Facelatch, LogFilter, Person
-from facelatch.core.events import Status
 from facelatch.core.rights import Way
 from facelatch.door.feed import status_of
+from facelatch.ipc.status import Status
 from facelatch.people.standing import Standing
 from facelatch.settings import Settings
 from facelatch.site.office import Site

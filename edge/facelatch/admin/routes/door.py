@@ -11,9 +11,9 @@ from facelatch.admin.permissions import sees_unknown_cards
 from facelatch.admin.routes.forms import Body
 from facelatch.admin.routes.log import Happening
 from facelatch.admin.state import Actor, CurrentCaller, Shared
-from facelatch.core.events import Status
 from facelatch.door.client import DoorClient, DoorUnavailable
 from facelatch.door.remote import force_locked, set_lockdown
+from facelatch.ipc.status import Status
 
 TEST_SECONDS = 600
 

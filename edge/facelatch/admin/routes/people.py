@@ -19,11 +19,11 @@ from facelatch.admin.routes.forms import (
 )
 from facelatch.admin.state import Api, check_still_waiting
 from facelatch.api import Access, Facelatch, NotFound, Person
-from facelatch.core.events import Status, UnknownCard
 from facelatch.core.rights import Way
 from facelatch.door.client import DoorClient
 from facelatch.door.feed import status_of
 from facelatch.errors import FacelatchError
+from facelatch.ipc.status import Status, UnknownCard
 from facelatch.people.personal_data import picture_of
 from facelatch.people.standing import Standing, State
 from facelatch.settings import Settings, load_settings

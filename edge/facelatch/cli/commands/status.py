@@ -6,10 +6,10 @@ from dataclasses import asdict
 
 import click
 
-from facelatch.core.events import Status
 from facelatch.door.client import DoorClient, DoorUnavailable
 from facelatch.door.remote import stopped_lock_state
 from facelatch.home import Home
+from facelatch.ipc.status import Status
 
 
 @click.command("status")
