@@ -14,7 +14,7 @@ from facelatch.doctor.lock_questions import SetupStopped, ask_lock, confirm_rela
 from facelatch.doctor.on_site import learn_mounting, passes_on_site_test
 from facelatch.doctor.wiring_questions import ask_forced_alarm, ask_parts, ask_reader, ask_relay
 from facelatch.home import Home
-from facelatch.settings.file import load_settings, update_settings
+from facelatch.settings import load_settings, update_settings
 from facelatch.settings.model import Settings
 from facelatch.system.instance import sole_door
 

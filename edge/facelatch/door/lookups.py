@@ -23,11 +23,11 @@ from facelatch.store.database import NotFound
 from facelatch.store.person import Person
 
 MOST_WAITING = 32
-SURVEY_SECONDS = 1.0
+SURVEY_SECONDS = 2.0
 
 
 class Survey(NamedTuple):
-    """What the door reads from the store every second, whether or not anyone comes."""
+    """What the door reads from the store now and then, whether or not anyone comes."""
 
     following: bool
     unlocked_hours: Hours | None

@@ -8,9 +8,12 @@ import select
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from facelatch.core.rules import Lock
+from facelatch.door.notify import ServiceManager
+from facelatch.home import Home
+from facelatch.reasons import Reason
 
 #: An unlocked door that is silent for this many seconds is frozen.
 SILENT_SECONDS = 3.0
@@ -50,6 +53,16 @@ class GuardedLock:
     def close(self) -> None:
         self._lock.close()
         self._guard.tell(False)
+
+
+def guard_unless_service(home: Home, simulated: bool) -> AbstractContextManager[Guard | None]:
+    def relock() -> None:
+        from facelatch.door.remote import force_locked, log_if_possible
+
+        force_locked(home, "facelatch run", simulated)
+        log_if_possible(home, "locked", Reason.DOOR_DIED)
+
+    return nullcontext() if ServiceManager().present else guarded(relock)
 
 
 @contextmanager

@@ -15,27 +15,22 @@ from facelatch.door.controller import Controller
 from facelatch.door.loop import Worker
 from facelatch.door.notify import ServiceManager
 from facelatch.door.options import Options
-from facelatch.door.relock_guard import GuardedLock, guarded
-from facelatch.door.remote import force_locked, log_if_possible
+from facelatch.door.relock_guard import Guard, GuardedLock
 from facelatch.hardware.relay import GpioLock, SimulatedLock
 from facelatch.home import Home
-from facelatch.reasons import Reason
 from facelatch.settings import Settings, SettingsError, load_settings
-from facelatch.settings.file import keep_last_good
+from facelatch.settings.writing import keep_last_good
 from facelatch.store.names import printable
 from facelatch.system.instance import sole_door
 
 _MOST_UNPRINTED = 10_000
 
 
-def run_door(home: Home, options: Options, as_json: bool) -> None:
+def run_door(home: Home, options: Options, as_json: bool, guard: Guard | None = None) -> None:
     """Returns when the door is stopped or its clip ends. Call it on the main thread."""
     settings = _settings(home, options)
     relay = options.relay(settings)
     with ExitStack() as stack:
-        guard = None
-        if not ServiceManager().present:
-            guard = stack.enter_context(guarded(partial(_relock, home, options.simulated)))
         stack.enter_context(sole_door(home))
         lock: Lock = GpioLock(relay, home) if relay else SimulatedLock(home)
         lock = stack.enter_context(closing(GuardedLock(lock, guard) if guard else lock))
@@ -55,11 +50,6 @@ def run_door(home: Home, options: Options, as_json: bool) -> None:
         for number in (signal.SIGTSTP, signal.SIGTTOU):  # Nor must Ctrl-Z.
             signal.signal(number, signal.SIG_IGN)
         controller.run(guard.beat if guard else ServiceManager().feed_watchdog)
-
-
-def _relock(home: Home, simulated: bool) -> None:
-    force_locked(home, "facelatch run", simulated)
-    log_if_possible(home, "locked", Reason.DOOR_DIED)
 
 
 def _remove(path: Path) -> None:

@@ -12,7 +12,7 @@ from facelatch.door.options import Options
 from facelatch.errors import FacelatchError
 from facelatch.home import Home
 from facelatch.settings import Settings, load_settings
-from facelatch.settings.file import keep_last_good
+from facelatch.settings.writing import keep_last_good
 
 POLL_SECONDS = 0.25
 

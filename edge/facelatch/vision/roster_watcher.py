@@ -12,7 +12,7 @@ from facelatch.store import Store, StoreError
 from facelatch.store.faces import BundleChanged
 from facelatch.vision.installed import RosterLoader
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.5
 
 
 class Loaded(NamedTuple):

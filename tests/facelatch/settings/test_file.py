@@ -13,9 +13,9 @@ from facelatch.settings import (
     render_settings,
     update_settings,
 )
-from facelatch.settings.file import keep_last_good
 from facelatch.settings.model import sections
 from facelatch.settings.relay import Relay
+from facelatch.settings.writing import keep_last_good
 from facelatch.system.instance import sole_door
 
 ROOT = Path(__file__).parents[3]

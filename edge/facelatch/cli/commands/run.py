@@ -1,5 +1,6 @@
 import click
 
+from facelatch.door.relock_guard import guard_unless_service
 from facelatch.home import Home
 
 
@@ -40,10 +41,11 @@ def command(
 
     A video file, --fast and --liveness off all need --lock simulated.
     """
-    from facelatch.door.options import Options
-    from facelatch.door.running import run_door
+    simulated = lock == "simulated"
+    # First, since the guard is a copy of this process and should be a small one.
+    with guard_unless_service(home, simulated) as guard:
+        from facelatch.door.options import Options
+        from facelatch.door.running import run_door
 
-    options = Options(
-        source, lock == "simulated", liveness == "on", fast, keep_going, second_source
-    )
-    run_door(home, options, as_json)
+        options = Options(source, simulated, liveness == "on", fast, keep_going, second_source)
+        run_door(home, options, as_json, guard)
