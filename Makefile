@@ -5,12 +5,12 @@ READY := $(VENV)/.installed
 DEMO_READY := $(VENV)/.demo-installed
 EXTRAS := heic,osdp,site,tools,dev
 
-# Installs the checkout into the environment, with the extras given.
+# Installs the checkout with the extras given. Twice quiet, pip prints only errors.
 define install_with
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("facelatch needs Python 3.11 or later; name one, as in: make PYTHON=python3.13")'
 	@echo "Installing into $(VENV). The first time, this takes a minute or two."
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(1)]'
+	@$(BIN)/python -m pip install --quiet --quiet --disable-pip-version-check --editable '.[$(1)]'
 endef
 
 .PHONY: install demo try test lint coverage-core
