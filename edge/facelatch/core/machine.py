@@ -64,8 +64,6 @@ class Machine:
         #: When the office last confirmed the roster. None at a door that follows no office.
         self._roster_confirmed: float | None = None
 
-    # What can be read
-
     @property
     def rules(self) -> Rules:
         return self._rules
@@ -355,8 +353,6 @@ class Machine:
         if self._lockdown is None:  # Else an admin has spoken since the start.
             self._lockdown = lockdown
         self._restored = True
-
-    # Small questions
 
     def _barred(self, member: Member) -> Reason | None:
         if self._lockdown:
