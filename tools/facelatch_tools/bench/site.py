@@ -120,7 +120,7 @@ def many_links(folder: Path, count: int = 200) -> list[Row]:
         before = sum(map(_cpu_seconds, processes))
         seconds = _suspension_seconds(site, homes)
         spent = (sum(map(_cpu_seconds, processes)) - before) / _SUSPENSIONS
-        measure = f"The same for {count} links, {_LINKS_TO_A_PROCESS} to a process"
+        measure = f"A suspension takes effect at {count} links, {_LINKS_TO_A_PROCESS} to a process"
         cost = Row("CPU time that they, the office and the server spend on it", amount(spent, "s"))
         return [at_most(measure, seconds, "s", 1), cost]
 
